@@ -1,0 +1,1 @@
+"""The site: settings, entry points, and the parts that every app shares."""

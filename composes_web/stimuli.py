@@ -1,0 +1,25 @@
+"""The three tasks, and the plain stimulus that passes between apps."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+ENTAILMENT_LABELS = ("entailment", "neutral", "contradiction")
+
+
+class Task(StrEnum):
+    PLAUSIBILITY = "plausibility"
+    SIMILARITY = "similarity"
+    ENTAILMENT = "entailment"
+
+    @property
+    def paired(self) -> bool:
+        return self is not Task.PLAUSIBILITY
+
+
+@dataclass(frozen=True, slots=True)
+class PlainStimulus:
+    """What a model may see. For entailment, `text` is the premise and `text2` the hypothesis."""
+
+    text: str
+    text2: str = ""
+    context: str = ""

@@ -1,0 +1,1 @@
+"""Models against people: runs, statistics and dashboards."""

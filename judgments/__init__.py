@@ -1,0 +1,1 @@
+"""Stimulus sets, studies, participants and their ratings."""

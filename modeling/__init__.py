@@ -1,0 +1,1 @@
+"""Corpora, spaces and the models that score stimuli."""
