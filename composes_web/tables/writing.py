@@ -1,0 +1,133 @@
+"""Tables written piece by piece, so that memory does not grow with the rows."""
+
+import csv
+import io
+import json
+import math
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+from composes_web.errors import UserError
+
+from .numbers import parse_number
+
+Row = Sequence[Any]
+
+_FORMULA = re.compile(r"\s*'*[=+\-@]")
+_XLSX_ROWS = 1_048_576
+_XLSX_CELL = 32_767
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    suffix: str
+    content_type: str
+
+
+FORMATS = {
+    "csv": Format("CSV", ".csv", "text/csv; charset=utf-8"),
+    "csv-excel": Format("CSV for Excel", ".csv", "text/csv; charset=utf-8"),
+    "tsv": Format("TSV", ".tsv", "text/tab-separated-values; charset=utf-8"),
+    "xlsx": Format(
+        "Excel workbook", ".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    ),
+    "json": Format("JSON", ".json", "application/json"),
+}
+
+
+def format_for(path: Path | None) -> str:
+    """The format that a file's ending asks for; CSV otherwise."""
+    ending = path.suffix.lower().lstrip(".") if path else ""
+    return ending if ending in FORMATS else "csv"
+
+
+def write_table(columns: Sequence[str], rows: Iterable[Row], format: str = "csv") -> Iterator[bytes]:
+    """The file's bytes, in pieces. Cells are text, numbers, booleans or None; NaN is written as missing."""
+    if format == "xlsx":
+        return _pieces(_workbook(columns, rows))
+    if format == "json":
+        return _json(columns, rows)
+    if format not in FORMATS:
+        raise UserError(f'There is no format "{format}". Choose from: {", ".join(FORMATS)}.')
+    pieces = _csv(columns, rows, "\t" if format == "tsv" else ",")
+    # Excel reads UTF-8 only after a byte-order mark, which other programs take for part of the first name.
+    return chain([b"\xef\xbb\xbf"], pieces) if format == "csv-excel" else pieces
+
+
+def save_table(path: Path, columns: Sequence[str], rows: Iterable[Row], format: str = "") -> None:
+    save_pieces(path, write_table(columns, rows, format or format_for(path)))
+
+
+def save_pieces(path: Path, pieces: Iterable[bytes]) -> None:
+    try:
+        with path.open("wb") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, 500)), [])
+
+
+def _plain(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs a cell that starts with = + - or @, unless an apostrophe comes first."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and parse_number(value) is None else value
+    return str(value).upper() if isinstance(value, bool) else _plain(value)
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Row], separator: str) -> Iterator[bytes]:
+    for batch in _batches(chain([columns], rows)):
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator).writerows(map(_inert, row) for row in batch)
+        yield text.getvalue().encode()
+
+
+def _json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    yield b"["
+    for number, batch in enumerate(_batches(rows)):
+        objects = (encode(dict(zip(columns, map(_plain, row), strict=True))) for row in batch)
+        yield ((",\n" if number else "\n") + ",\n".join(objects)).encode()
+    yield b"\n]\n"
+
+
+def _workbook(columns: Sequence[str], rows: Iterable[Row]) -> IO[bytes]:
+    import xlsxwriter
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet, plain = book.add_worksheet(), book.add_format()
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(columns) - 1, 16)
+        for y, row in enumerate(chain([columns], rows)):
+            for x, value in enumerate(map(_plain, row)):
+                if value is None or value == "":
+                    continue
+                if y >= _XLSX_ROWS or (isinstance(value, str) and len(value) > _XLSX_CELL):
+                    raise UserError(f"Row {y + 1:,} is more than an Excel sheet can hold. Export as CSV.")
+                if isinstance(value, int | float):
+                    sheet.write(y, x, value)
+                elif str(value).startswith("<r>"):  # xlsxwriter would take this for its own markup
+                    sheet.write_rich_string(y, x, "<", plain, value[1:])
+                else:
+                    sheet.write_string(y, x, str(value))
+    file.seek(0)
+    return file
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from iter(lambda: file.read(2**16), b"")
