@@ -1,0 +1,85 @@
+"""Say in plain words what is wrong with a fit, and what to do about it."""
+
+import numpy as np
+
+from .design import Block, Design, Group
+from .solution import Solution
+
+NEGLIGIBLE = 1e-3  # An SD this small, beside the residual SD or on the logit scale, is 0.
+HUGE_LOGIT_SD = 8.0
+
+
+def negligible_sd(solution: Solution) -> float:
+    return NEGLIGIBLE * (solution.residual_sd or 1.0)
+
+
+def vanishing(block: Block, root: np.ndarray, solution: Solution) -> np.ndarray:
+    """Mark the block's effects whose variance is 0."""
+    sds = np.linalg.norm(block.transform @ root[block.span, block.span], axis=1)
+    return sds < negligible_sd(solution) * np.linalg.norm(block.transform, axis=1)
+
+
+def singularities(design: Design, solution: Solution) -> list[str]:
+    return [
+        f"Singular fit: {_singularity(group, block, root, solution)}. The estimates stand, but the data do "
+        "not support this many random effects."
+        for group, root in zip(design.groups, solution.roots, strict=False)
+        for block in group.blocks
+        if np.linalg.svd(root[block.span, block.span], compute_uv=False)[-1] < negligible_sd(solution)
+    ]
+
+
+def _singularity(group: Group, block: Block, root: np.ndarray, solution: Solution) -> str:
+    if (zero := vanishing(block, root, solution)).any():
+        return f"the variance of {' and '.join(np.array(block.names)[zero])} by {group.name} is 0"
+    rows = block.transform @ root[block.span, block.span]
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    correlations = np.triu(rows @ rows.T, 1)
+    a, b = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
+    if abs(correlations[a, b]) > 0.999:
+        return f"{block.names[a]} and {block.names[b]} by {group.name} correlate at {correlations[a, b]:+.0f}"
+    return f"one of the random effects by {group.name} is an exact combination of the others"
+
+
+def failures(design: Design, solution: Solution, terms: list[str], weights: np.ndarray) -> list[str]:
+    """`weights` maps the solution's coefficients to the named terms."""
+    if solution.unbounded.size:
+        shares = np.linalg.norm(weights @ solution.unbounded, axis=1) / np.linalg.norm(weights, axis=1)
+        return [
+            "Separation: the answers are predicted perfectly by "
+            f"{', '.join(np.array(terms)[shares > 0.05])}, as when everyone gives the same answer in one "
+            "condition. No finite estimate exists, so no p-values are shown. Report the counts, or merge "
+            "or remove the levels concerned."
+        ]
+    sds = [float(np.abs(root).max()) for root in solution.roots]
+    if not solution.converged:
+        exact = solution.residual_sd is not None and max(sds) > 1e3 * solution.residual_sd
+        advice = "The random effects leave no residual variation." if exact else "Try fewer random effects."
+        return [f"The fit did not converge: the gradient is not 0, so no p-values are shown. {advice}"]
+    return [
+        f"Near separation: most levels of {group.name} always get the same answer. Its variance is huge, "
+        "and the estimates and tests are unreliable."
+        for group, sd in zip(design.groups, sds, strict=False)
+        if design.family != "gaussian" and sd > HUGE_LOGIT_SD
+    ]
+
+
+def unidentified_slopes(design: Design) -> list[str]:
+    return [
+        f"Too little data: {name} never varies within a level of {group.name}, so its random slope cannot be "
+        "told from the random intercept. Remove that slope."
+        for group in design.groups
+        if group.width > 1
+        for block in group.blocks
+        for name, column in zip(
+            block.names, np.linalg.solve(block.transform.T, group.z[:, block.span].T), strict=True
+        )
+        if np.ptp(column) > (rounding := 1e-9 * np.abs(column).max())
+        and _spread_within(group, column) < rounding
+    ]
+
+
+def _spread_within(group: Group, column: np.ndarray) -> float:
+    one_of_each = np.empty(len(group.levels))
+    one_of_each[group.codes] = column
+    return float(np.abs(column - one_of_each[group.codes]).max())

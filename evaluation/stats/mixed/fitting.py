@@ -1,0 +1,61 @@
+"""From a table and a formula to a finished fit."""
+
+import time
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+
+from composes_web.errors import UserError
+
+from .design import Design
+from .formula import parse
+from .linear import solve_linear
+from .logit import solve_logit
+from .matrices import CODINGS
+from .result import Fit, summarise
+
+FAMILIES = ("gaussian", "binomial", "ordinal")
+THREADS_PAY_FROM = 3000  # Below this order of the dense system, more BLAS threads only slow a fit.
+
+
+def fit(
+    data: pd.DataFrame,
+    formula: str,
+    *,
+    family: str = "gaussian",
+    reml: bool = True,
+    coding: str = "treatment",
+) -> Fit:
+    """Fit a formula in lme4's notation. `reml` applies to the Gaussian family alone.
+
+    Text columns are factors. Rows with a missing value are left out and counted in the warnings.
+    """
+    for value, choices in ((family, FAMILIES), (coding, CODINGS)):
+        if value not in choices:
+            raise UserError(f'"{value}" is not one of: {", ".join(choices)}.')
+    started = time.process_time()
+    with _blas().limit(limits=1), np.errstate(all="ignore"):
+        design = Design(data, parse(formula), family, coding)
+    result = fit_design(formula, design, reml=reml)
+    result.cpu_seconds = time.process_time() - started
+    return result
+
+
+def fit_design(formula: str, design: Design, *, reml: bool) -> Fit:
+    large = sum(group.size for group in design.groups[1:]) >= THREADS_PAY_FROM
+    with _blas().limit(limits=None if large else 1), np.errstate(all="ignore"):
+        try:
+            solution = solve_linear(design, reml) if design.family == "gaussian" else solve_logit(design)
+        except np.linalg.LinAlgError as error:
+            raise UserError(
+                f'The model cannot be fitted: its terms predict "{design.formula.response}" almost exactly. '
+                "Check for repeated rows, or use fewer random effects."
+            ) from error
+        return summarise(formula, design, solution, reml)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,129 @@
+"""Tests of one model against a larger one that contains it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from composes_web.errors import UserError
+
+from .design import Design
+from .fitting import fit, fit_design
+from .matrices import Basis
+from .result import Fit, plain
+from .syntax import quote
+
+
+def likelihood_ratio(first: Fit, second: Fit) -> dict[str, Any]:
+    """Test two nested fits, given in either order. Fits made by REML are first refitted by ML."""
+    small, large = sorted((first, second), key=lambda each: each.parameters)
+    _require_nested(small, large)
+    small, large = (
+        fit_design(each.formula, each.design, reml=False) if each.method == "REML" else each
+        for each in (small, large)
+    )
+    chi_square, df = max(0.0, 2 * (large.loglik - small.loglik)), large.parameters - small.parameters
+    converged = small.converged and large.converged
+    warnings = [] if converged else ["One of the two fits did not converge, so no p-value is shown."]
+    if small.design.covariance_parameters != large.design.covariance_parameters:
+        warnings.append(
+            "The random effects differ. A variance cannot be negative, so the test is conservative."
+        )
+    return {
+        "models": [
+            {key: getattr(each, key) for key in ("formula", "method", "parameters", "loglik", "aic", "bic")}
+            for each in (small, large)
+        ],
+        "chi_square": chi_square,
+        "df": df,
+        "p": float(special.chdtrc(df, chi_square)) if converged else None,
+        "warnings": warnings,
+    }
+
+
+def _require_nested(small: Fit, large: Fit) -> None:
+    a, b = small.design, large.design
+    if a.family != b.family:
+        raise UserError("The two fits are of different families, so their likelihoods cannot be compared.")
+    if not (np.array_equal(a.rows.complete, b.rows.complete) and np.array_equal(a.y, b.y)):
+        raise UserError("The two fits do not have the same response and rows, so they cannot be compared.")
+    if not (_spans(b.fixed.columns, a.fixed.columns) and _holds_random_effects(b, a)):
+        raise UserError(
+            "Neither model contains the other, so no likelihood-ratio test applies. Compare their AIC."
+        )
+    if small.parameters == large.parameters:
+        raise UserError("The two formulas describe the same model, so there is nothing to test.")
+
+
+def _spans(outer: np.ndarray, inner: np.ndarray) -> bool:
+    """Whether the columns of `inner` lie in the span of `outer`, a basis."""
+    return bool(np.allclose(outer @ (outer.T @ inner) / len(outer), inner, atol=1e-5))
+
+
+def _holds_random_effects(outer: Design, inner: Design) -> bool:
+    return all(
+        any(
+            np.array_equal(pd.factorize(group.codes)[0], pd.factorize(other.codes)[0])
+            and _spans(other.z[:, candidate.span], group.z[:, block.span])
+            for other in outer.groups
+            for candidate in other.blocks
+        )
+        for group in inner.groups
+        for block in group.blocks
+    )
+
+
+def added_value(
+    data: pd.DataFrame,
+    *,
+    response: str,
+    score: str,
+    baseline: Sequence[str],
+    participant: str | None = None,
+    intercepts: Sequence[str] = (),
+    family: str = "gaussian",
+) -> dict[str, Any]:
+    """Test whether the column `score` predicts the response beyond the `baseline` columns.
+
+    Both models have a random intercept for each column in `intercepts`, and by `participant` an intercept
+    and a slope for what the score adds. `estimate` is the effect of one SD of the score. For the Gaussian
+    family `p` uses Satterthwaite's df, since the likelihood ratio rejects too often in small studies.
+    """
+    groups = [participant] * (participant is not None) + list(intercepts)
+    data = data[list(dict.fromkeys([response, score, *baseline, *groups]))].dropna()
+    if data.empty:
+        raise UserError("No rating has all of these scores, so there is nothing to compare.")
+    predictors = data[[*baseline, score]].to_numpy(dtype=float)
+    basis = Basis.of(np.column_stack([np.ones(len(data)), predictors]))
+    if basis.kept[-1] != len(baseline) + 1:
+        raise UserError(
+            f"{score} is constant or follows exactly from the other predictors, so it adds nothing."
+        )
+    # Only the part of the score that the baseline leaves unexplained carries the tested slope.
+    columns = {[*baseline, score][index - 1]: predictors[:, index - 1] for index in basis.kept[1:]}
+    columns[score] = basis.columns[:, -1] / basis.transform[-1, -1] / predictors[:, -1].std(ddof=1)
+    data = data.assign(**columns)
+
+    random = [f"(1 + {quote(score)} | {quote(participant)})"] if participant else []
+    random += [f"(1 | {quote(name)})" for name in intercepts]
+    fixed = [quote(name) for name in columns]
+    reduced, full = (
+        f"{quote(response)} ~ {' + '.join([*(terms or ['1']), *random])}" for terms in (fixed[:-1], fixed)
+    )
+    larger = fit(data, full, family=family)
+    test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
+    slope, gaussian = larger.term(quote(score)), family == "gaussian"
+    return plain(
+        test
+        | {key: slope[key] for key in ("estimate", "se", "ci")}
+        | {
+            "n": larger.n,
+            "p": slope["p"] if gaussian else test["p"],
+            "method": "t test with Satterthwaite's df" if gaussian else "likelihood-ratio test",
+            "p_likelihood_ratio": test["p"],
+            "aic_change": test["models"][1]["aic"] - test["models"][0]["aic"],
+            "warnings": larger.warnings + test["warnings"],
+        }
+    )

@@ -1,0 +1,167 @@
+"""A fitted model, in the terms and units of the user's formula."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import diagnostics
+from .design import Design
+from .inference import wald_table
+from .means import condition_means
+from .solution import Solution
+
+Row = dict[str, Any]
+LOGISTIC_VARIANCE = math.pi**2 / 3
+
+
+@dataclass
+class Fit:
+    """The fields are those of `composes fit --json`, which docs/mixed-models.md describes."""
+
+    formula: str
+    family: str
+    link: str
+    method: str
+    coding: str
+    n: int
+    levels: dict[str, int]
+    loglik: float
+    parameters: int
+    aic: float
+    bic: float
+    fixed: list[Row]
+    thresholds: list[Row] | None
+    random: list[Row]
+    residual_sd: float | None
+    r_squared: dict[str, float]
+    conditions: list[Row]
+    singular: bool
+    converged: bool
+    remaining_decrease: float
+    evaluations: int
+    warnings: list[str]
+    cpu_seconds: float
+    design: Design = field(repr=False)
+    solution: Solution = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values. A figure that is undefined is None."""
+        return {key: plain(value) for key, value in vars(self).items() if key not in ("design", "solution")}
+
+    def term(self, name: str) -> Row:
+        return {row["term"]: row for row in self.fixed}[name]
+
+    def random_effects(self) -> dict[str, pd.DataFrame]:
+        """For each grouping factor, the predicted effects (conditional modes), one row for each level."""
+        return {
+            group.name: pd.DataFrame(
+                np.hstack([effects[:, block.span] @ block.transform.T for block in group.blocks]),
+                index=pd.Index(group.levels, name=group.name),
+                columns=[name for block in group.blocks for name in block.names],
+            )
+            for group, effects in zip(self.design.groups, self.solution.effects, strict=False)
+        }
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def summarise(formula: str, design: Design, solution: Solution, reml: bool) -> Fit:
+    gaussian, ordinal = design.family == "gaussian", design.family == "ordinal"
+    thresholds = [f"{low}|{high}" for low, high in itertools.pairwise(design.categories)] * ordinal
+    terms = thresholds + [design.names[index] for index in design.fixed.kept[ordinal:]]
+    weights, column_weights = _weights(design, len(thresholds))
+    table = [{"term": term, **row} for term, row in zip(terms, wald_table(solution, weights), strict=True)]
+    singularities = diagnostics.singularities(design, solution)
+    parameters = len(terms) + design.covariance_parameters + gaussian
+    return Fit(
+        formula=formula,
+        family=design.family,
+        link="identity" if gaussian else "logit",
+        method=("REML" if reml else "ML") if gaussian else "ML (Laplace)",
+        coding=design.coding,
+        n=design.n,
+        levels={group.name: len(group.levels) for group in design.groups},
+        loglik=solution.loglik,
+        parameters=parameters,
+        aic=2 * parameters - 2 * solution.loglik,
+        bic=math.log(design.n) * parameters - 2 * solution.loglik,
+        fixed=table[len(thresholds) :],
+        thresholds=[{key: row[key] for key in ("term", "estimate", "se")} for row in table[: len(thresholds)]]
+        or None,
+        random=_random(design, solution),
+        residual_sd=solution.residual_sd,
+        r_squared=_r_squared(design, solution, column_weights),
+        conditions=condition_means(design, solution, column_weights),
+        singular=bool(singularities),
+        converged=solution.converged,
+        remaining_decrease=solution.remaining_decrease,
+        evaluations=solution.evaluations,
+        warnings=[
+            *diagnostics.failures(design, solution, terms, weights),
+            *design.warnings,
+            *diagnostics.unidentified_slopes(design),
+            *singularities,
+        ],
+        cpu_seconds=0.0,
+        design=design,
+        solution=solution,
+    )
+
+
+def _weights(design: Design, thresholds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Map the solution's coefficients to the reported terms, and to the model matrix's columns.
+
+    The two differ for an ordinal model. Its basis is centred, which shifts every threshold, and the
+    intercept of its latent scale is minus the mean threshold.
+    """
+    transform = design.fixed.transform
+    if not thresholds:
+        return transform, transform
+    cuts = np.hstack([np.eye(thresholds), np.tile(-transform[0, 1:], (thresholds, 1))])
+    slopes = np.hstack([np.zeros((len(transform) - 1, thresholds)), transform[1:, 1:]])
+    return np.vstack([cuts, slopes]), np.vstack([-cuts.mean(axis=0), slopes])
+
+
+def _random(design: Design, solution: Solution) -> list[Row]:
+    rows = []
+    for group, root in zip(design.groups, solution.roots, strict=False):
+        for index, block in enumerate(group.blocks):
+            half = block.transform @ root[block.span, block.span]
+            half[diagnostics.vanishing(block, root, solution)] = 0
+            covariance = half @ half.T
+            sd = np.sqrt(covariance.diagonal())
+            correlation = np.clip(covariance / np.outer(sd, sd), -1, 1)
+            np.fill_diagonal(correlation, 1)
+            rows.append(
+                {
+                    "group": f"{group.name}.{index}" if index else group.name,  # As R names them.
+                    "factor": group.name,
+                    "terms": block.names,
+                    "sd": sd.tolist(),
+                    "correlation": correlation.tolist(),
+                    "covariance": covariance.tolist(),
+                }
+            )
+    return rows
+
+
+def _r_squared(design: Design, solution: Solution, column_weights: np.ndarray) -> dict[str, float]:
+    """Nakagawa & Schielzeth (2013), with Johnson's (2014) mean variance for random slopes."""
+    in_basis = np.linalg.solve(design.fixed.transform, column_weights @ solution.coefficients)
+    fixed = float(np.var(design.fixed.columns @ in_basis, ddof=1))
+    # Each block's columns are orthonormal, so its mean variance over the rows is the trace of L L'.
+    random = sum(float((root**2).sum()) for _, root in zip(design.groups, solution.roots, strict=False))
+    total = fixed + random + (LOGISTIC_VARIANCE if solution.residual_sd is None else solution.residual_sd**2)
+    return {"marginal": fixed / total, "conditional": (fixed + random) / total}

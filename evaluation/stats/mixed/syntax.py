@@ -1,0 +1,120 @@
+"""Read a formula's text into a tree, with R's operator precedence. Nothing here runs code."""
+
+import re
+from dataclasses import dataclass
+
+from composes_web.errors import UserError
+
+MAX_LENGTH = 2000
+MAX_TOKENS = 400
+MAX_NESTING = 20
+
+NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+TOKEN = re.compile(
+    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME}|`(?:[^`\\]|\\.)+`)"
+    r"|(?P<symbol>\|\||[-~+*/:^|(),])|(?P<other>\S)"
+)
+PRECEDENCE = {"~": 1, "||": 2, "|": 2, "+": 3, "-": 3, "*": 4, "/": 4, ":": 5, "^": 7}
+SIGN_PRECEDENCE = 6
+
+
+@dataclass(frozen=True)
+class Node:
+    """`kind` is "name", "number", "call", "(", "negative" or a binary operator."""
+
+    kind: str
+    text: str = ""
+    parts: tuple["Node", ...] = ()
+
+    def __str__(self) -> str:
+        """The expression as R prints it, which is also how R names a term."""
+        if self.kind == "name":
+            return quote(self.text)
+        if self.kind == "number":
+            return self.text
+        if self.kind == "negative":
+            return f"-{self.parts[0]}"
+        if self.kind in ("call", "("):
+            return f"{self.text}({', '.join(map(str, self.parts))})"
+        return (self.kind if self.kind in "/:^" else f" {self.kind} ").join(map(str, self.parts))
+
+    def columns(self) -> list[str]:
+        if self.kind == "name":
+            return [self.text]
+        return [column for part in self.parts for column in part.columns()]
+
+
+def quote(column: str) -> str:
+    """Spell a column's name so that a formula reads it as that one name, whatever it holds."""
+    if re.fullmatch(NAME, column):
+        return column
+    return "`" + re.sub(r"([`\\])", r"\\\1", column) + "`"
+
+
+def read(text: str) -> Node:
+    tokens = list(TOKEN.finditer(text[:MAX_LENGTH]))
+    if len(text) > MAX_LENGTH or len(tokens) > MAX_TOKENS:
+        raise UserError(
+            f"The formula is too long: the limit is {MAX_LENGTH:,} characters and {MAX_TOKENS} names and "
+            "signs."
+        )
+    reader = _Reader(tokens)
+    tree = reader.expression(0, 0)
+    if reader.peek():
+        raise reader.unexpected()
+    return tree
+
+
+class _Reader:
+    def __init__(self, tokens: list[re.Match[str]]) -> None:
+        self.remaining = tokens[::-1]
+
+    def peek(self) -> str:
+        return self.remaining[-1][0] if self.remaining else ""
+
+    def accept(self, symbol: str) -> bool:
+        return self.peek() == symbol and bool(self.remaining.pop())
+
+    def unexpected(self) -> UserError:
+        if not self.remaining:
+            return UserError("The formula ends too soon. Check for a missing term or closing bracket.")
+        token = self.remaining[-1]
+        return UserError(
+            f'The formula has an unexpected "{token[0]}" at character {token.start() + 1}. Join terms with '
+            "+, and put a column name that holds spaces or signs in backticks, like `reaction time`."
+        )
+
+    def expression(self, above: int, depth: int) -> Node:
+        if depth > MAX_NESTING:
+            raise UserError(f"The formula nests more than {MAX_NESTING} levels deep. Remove some brackets.")
+        left = self.operand(depth)
+        while PRECEDENCE.get(operator := self.peek(), 0) > above:
+            self.remaining.pop()
+            binds_right = operator == "^"
+            right = self.expression(PRECEDENCE[operator] - binds_right, depth + 1)
+            left = Node(operator, parts=(left, right))
+        return left
+
+    def operand(self, depth: int) -> Node:
+        if self.accept("-"):
+            return Node("negative", parts=(self.expression(SIGN_PRECEDENCE, depth + 1),))
+        if self.accept("("):
+            return self.close(Node("(", parts=(self.expression(0, depth + 1),)))
+        if not self.remaining or self.remaining[-1].lastgroup not in ("name", "number"):
+            raise self.unexpected()
+        token = self.remaining.pop()
+        if token.lastgroup == "number":
+            return Node("number", token[0])
+        if token[0].startswith("`"):
+            return Node("name", re.sub(r"\\([`\\])", r"\1", token[0][1:-1]))
+        if not self.accept("("):
+            return Node("name", token[0])
+        arguments = [self.expression(0, depth + 1)]
+        while self.accept(","):
+            arguments.append(self.expression(0, depth + 1))
+        return self.close(Node("call", token[0], tuple(arguments)))
+
+    def close(self, node: Node) -> Node:
+        if not self.accept(")"):
+            raise self.unexpected()
+        return node

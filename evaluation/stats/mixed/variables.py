@@ -1,0 +1,164 @@
+"""Turn a formula's variables into numbers and factors, through a fixed set of transforms."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from composes_web.errors import UserError
+
+from .syntax import Node, quote
+
+MAX_MAGNITUDE = 1e100  # Squares and their products must stay finite.
+MAX_DEGREE = 6
+
+TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "I": np.asarray,
+    "abs": np.abs,
+    "center": lambda x: x - np.nanmean(x),
+    "exp": np.exp,
+    "log": np.log,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "scale": lambda x: (x - np.nanmean(x)) / np.nanstd(x, ddof=1),
+    "sqrt": np.sqrt,
+}
+ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
+    "(": np.asarray,
+    "negative": np.negative,
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+}
+AS_FACTOR = ("factor", "as.factor")
+
+
+@dataclass(frozen=True)
+class Factor:
+    codes: np.ndarray
+    levels: list[str]
+
+
+Variable = Factor | np.ndarray  # Numbers have shape (rows, columns): poly() makes several columns.
+
+
+class Rows:
+    """The rows of a table that have a value in every column that a formula names."""
+
+    def __init__(self, data: pd.DataFrame, columns: tuple[str, ...]) -> None:
+        names = [str(name) for name in data.columns]
+        self.columns = {name: _column(data, names, name) for name in columns}
+        self.complete = np.ones(len(data), dtype=bool)
+        self.missing: dict[str, int] = {}
+        for name, column in self.columns.items():
+            absent = column.isna().to_numpy()
+            if not is_numeric_dtype(column):
+                absent = absent | column.isin([""]).to_numpy()
+            if absent.any():
+                self.missing[name] = int(absent.sum())
+                self.complete &= ~absent
+        self.count = int(self.complete.sum())
+        if not self.count:
+            empty = [name for name, count in self.missing.items() if count == len(data)]
+            cause = f'The column "{empty[0]}" is empty' if empty else "No row has a value in every column"
+            raise UserError(f"{cause}, so there is nothing to fit.")
+
+    def variable(self, node: Node) -> Variable:
+        if node.kind == "call" and node.text in AS_FACTOR:
+            return self.factor(node)
+        if node.kind == "call" and node.text == "poly":
+            return self._polynomial(node)
+        if node.kind == "name" and not _holds_numbers(self.columns[node.text]):
+            return self.factor(node)
+        return self.numbers(node)[:, None]
+
+    def factor(self, node: Node) -> Factor:
+        """Levels are in byte or numeric order, or in a categorical column's own."""
+        if node.kind == "call" and node.text in AS_FACTOR and len(node.parts) == 1:
+            node = node.parts[0]
+        if node.kind != "name":
+            raise UserError(f'"{node}" cannot be a factor. Name a column instead.')
+        codes, levels = pd.factorize(self.columns[node.text][self.complete], sort=True)
+        return Factor(codes, [_level_name(level) for level in levels.tolist()])
+
+    def numbers(self, node: Node) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            values = self._compute(node)[self.complete]
+        unusable = ~(np.abs(values) < MAX_MAGNITUDE)
+        if unusable.any():
+            row = np.flatnonzero(self.complete)[unusable.argmax()] + 1
+            raise UserError(
+                f'"{node}" is infinite, undefined or too large in {unusable.sum():,} of the rows, first in '
+                f"data row {row}. Look for a logarithm of 0, a division by 0, or scale() of a constant."
+            )
+        return values
+
+    def _compute(self, node: Node) -> np.ndarray:
+        """Like R, work on the whole column: scale() also sees rows that are dropped later."""
+        if node.kind == "number":
+            return np.full(len(self.complete), float(node.text))
+        if node.kind == "name":
+            return _as_numbers(node.text, self.columns[node.text])
+        if node.kind in ARITHMETIC:
+            return ARITHMETIC[node.kind](*map(self._compute, node.parts))
+        if node.text not in TRANSFORMS or len(node.parts) != 1:
+            known = ", ".join(f"{name}(x)" for name in [*TRANSFORMS, "factor"])
+            raise UserError(f'A formula cannot compute "{node}". It knows {known} and poly(x, 2).')
+        return TRANSFORMS[node.text](self._compute(node.parts[0]))
+
+    def _polynomial(self, node: Node) -> np.ndarray:
+        """Orthonormal polynomials, as R's poly() makes them."""
+        if len(node.parts) != 2 or str(node.parts[1]) not in map(str, range(1, MAX_DEGREE + 1)):
+            raise UserError(f'Write "{node}" as poly(x, 2), with a degree from 1 to {MAX_DEGREE}.')
+        x, degree = self.numbers(node.parts[0]), int(node.parts[1].text)
+        if len(np.unique(x)) <= degree:
+            raise UserError(f'"{node}" needs more than {degree} different values. Lower the degree.')
+        q, r = np.linalg.qr(np.vander((x - x.mean()) / x.std(), degree + 1, increasing=True))
+        return (q * np.sign(np.diag(r)))[:, 1:]
+
+
+def _column(data: pd.DataFrame, names: list[str], name: str) -> pd.Series:
+    if names.count(name) > 1:
+        raise UserError(f'Two columns are called "{name}". Rename one of them.')
+    if name in names:
+        return data.iloc[:, names.index(name)]
+    by_lower_case = {known.lower(): known for known in names}
+    if close := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
+        raise UserError(f'There is no column "{name}". Did you mean {quote(by_lower_case[close[0]])}?')
+    raise UserError(f'There is no column "{name}". The columns are: {", ".join(map(quote, names[:40]))}.')
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """A text column that is mostly numbers counts, so that a stray word is reported, not made a level."""
+    if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    if is_numeric_dtype(column):
+        return True
+    values = pd.Series(column.dropna().unique(), dtype=str)
+    return bool(pd.to_numeric(values[values != ""], errors="coerce").notna().mean() > 0.75)
+
+
+def _as_numbers(name: str, column: pd.Series) -> np.ndarray:
+    if not is_numeric_dtype(column):
+        text = column.astype(str)
+        column = pd.to_numeric(text, errors="coerce")
+        words = (column.isna() & text.notna() & (text != "")).to_numpy()
+        if words.any():
+            raise UserError(
+                f'The column "{name}" must hold numbers, but data row {words.argmax() + 1} has '
+                f'"{text.iloc[words.argmax()][:40]}". Correct or empty such cells; for a predictor made of '
+                f"labels, write factor({quote(name)})."
+            )
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _level_name(level: object) -> str:
+    if isinstance(level, bool):
+        return str(level).upper()
+    return f"{level:.15g}" if isinstance(level, float) else str(level)
