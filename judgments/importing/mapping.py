@@ -1,0 +1,209 @@
+"""Which column holds what: the first guess, which the researcher may then change."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from composes_web.errors import UserError
+from composes_web.stimuli import Task
+from composes_web.tables import Table, is_missing, name_key
+from composes_web.tables.numbers import is_number
+
+from . import vocabulary as words
+from .templates import fill, template_columns
+
+_SAMPLE = 200
+_MAX_LEVELS = 8
+
+
+@dataclass
+class Mapping:
+    """A use for each column. Several text columns, or several rating columns, make a wide table.
+
+    The templates `text` and `text2` take the place of the columns with those uses.
+    """
+
+    uses: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    text2: str = ""
+
+    def columns(self, use: str) -> list[str]:
+        return [column for column, chosen in self.uses.items() if chosen == use]
+
+    def column(self, use: str) -> str | None:
+        columns = self.columns(use)
+        if len(columns) > 1:
+            raise UserError(f'Both "{columns[0]}" and "{columns[1]}" are set as the {use}. Choose one.')
+        return columns[0] if columns else None
+
+    def cells(self, use: str, table: Table) -> list[str]:
+        """Each row's value for a use: empty where no column has it."""
+        if template := {"text": self.text, "text2": self.text2}.get(use):
+            return fill(template, table)
+        column = self.column(use)
+        return table[column] if column else [""] * len(table)
+
+    def assign(self, use: str, columns: list[str]) -> None:
+        """Give a use to these columns and no others."""
+        self.uses |= dict.fromkeys(self.columns(use), words.KEEP) | dict.fromkeys(columns, use)
+
+    def in_templates(self, table: Table) -> list[str]:
+        return template_columns(self.text, table) + template_columns(self.text2, table)
+
+
+def guess_stimulus_mapping(table: Table, task: Task | None = None) -> Mapping:
+    mapping = _by_name(table, words.STIMULUS_USES)
+    if not mapping.columns("question"):
+        mapping.assign("answer", [])
+    if not mapping.columns("text"):
+        _guess_texts(table, mapping, task)
+    elif task is Task.PLAUSIBILITY and not mapping.columns("condition"):
+        mapping.assign("text", mapping.columns("text") + mapping.columns("text2"))
+    if table.columns[0] == "column 1" and not mapping.columns("item"):
+        _guess_unnamed(table, mapping)
+    _guess_factors(table, mapping)
+    return mapping
+
+
+def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
+    mapping = _by_name(table, words.RATING_USES)
+    if table.find("verb") and any(name_key(c) in ("subject", "subj") for c in mapping.columns("participant")):
+        mapping.assign("participant", [])
+    label = next(filter(None, map(table.find, ("entailment_label", "gold_label", "label"))), None)
+    if task is Task.ENTAILMENT and label:
+        mapping.assign("rating", [label])
+    numeric = [c for c in mapping.columns(words.KEEP) if _all_numbers(table[c])]
+    raters = [c for c in numeric if re.fullmatch(r"(?i)(p|s|r|rater|participant|subject)?[ _]?\d+", c)]
+    if not mapping.columns("text"):
+        _guess_texts(table, mapping, task or Task.SIMILARITY)
+        wordy = [column for column in mapping.columns(words.KEEP) if column not in numeric]
+        if table.columns[0] == "column 1" and len(numeric) == 1 and not mapping.columns("text"):
+            mapping.uses |= dict(zip(wordy, ("text", "text2"), strict=False))
+        mapping.assign("text", mapping.columns("text")[:1])
+    if not mapping.columns("text") and not mapping.columns("rating"):
+        mapping.assign("rating", numeric)  # a row for each participant, a column for each stimulus
+    elif len(raters) > 1 and not mapping.columns("participant"):
+        mapping.assign("rating", raters)
+    elif not mapping.columns("rating"):
+        means = [column for column in numeric if "mean" in column.lower()]
+        mapping.assign("rating", next((found for found in (means, numeric) if len(found) == 1), []))
+    if [name_key(column) for column in mapping.columns("item")] == ["id"] and not mapping.columns("text"):
+        mapping.assign("participant", mapping.columns("participant") or mapping.columns("item"))
+        mapping.assign("item", [])
+    _declared_factors(table, mapping)
+    return mapping
+
+
+def _by_name(table: Table, uses: dict[str, tuple[str, str]]) -> Mapping:
+    mapping = Mapping(dict.fromkeys(table.columns, words.KEEP))
+    by_key: dict[str, list[str]] = {}
+    for column in table.columns:
+        by_key.setdefault(name_key(column), []).append(column)
+    for use, (_, names) in uses.items():
+        named = (column for name in names.split() for column in by_key.get(name, []))
+        free = (column for column in named if mapping.uses[column] == words.KEEP)
+        if found := next((column for column in free if _suits(table, column, use)), None):
+            mapping.uses[found] = use
+    return mapping
+
+
+def _suits(table: Table, column: str, use: str) -> bool:
+    """Names such as `type` and `position` mean many things, so the cells must fit too."""
+    cells = table[column]
+    if use == "role":
+        return name_key(column) == "role" or all(map(words.role_of, set(cells)))
+    if use == "split":
+        return all(name_key(cell) in words.SPLITS for cell in set(cells) - {""})
+    if use in ("position", "rt", "count"):
+        return _all_numbers(cells)
+    if use == "participant":
+        return any(cells)
+    return use != "item" or not _reads_like_text(cells)
+
+
+def _all_numbers(cells: list[str]) -> bool:
+    filled = [cell for cell in cells[:_SAMPLE] if not is_missing(cell)]
+    return bool(filled) and all(map(is_number, filled))
+
+
+def is_phrase(cell: str) -> bool:
+    """Several words, or several characters of a script that is written without spaces."""
+    unspaced = len(cell) > 3 and any(letter >= "\u0e00" for letter in cell)
+    return (" " in cell or unspaced) and any(map(str.isalpha, cell))
+
+
+def _reads_like_text(cells: list[str]) -> bool:
+    filled = [cell for cell in cells[:_SAMPLE] if cell]
+    phrases = [cell for cell in filled if is_phrase(cell) and not cell[-1].isdigit()]
+    return len(phrases) > len(filled) / 2 and len(set(filled)) > len(filled) / 20
+
+
+def _guess_texts(table: Table, mapping: Mapping, task: Task | None) -> None:
+    """With no column called text: one column of sentences, a pair of them, or one for each condition."""
+    free = [
+        c
+        for c in mapping.columns(words.KEEP)
+        if not re.match(r"notes?$|comments?$|gloss|transl", name_key(c))
+    ]
+    texts = table.columns if len(table.columns) == 1 else [c for c in free if _reads_like_text(table[c])]
+    if len(texts) == 2 and task and task.paired and not mapping.columns("text2"):
+        mapping.assign("text2", [texts.pop()])
+    mapping.assign("text", texts[:1] if mapping.columns("condition") else texts)
+
+
+def _guess_unnamed(table: Table, mapping: Mapping) -> None:
+    """A table without a header mostly runs: item, condition, text."""
+    texts = mapping.columns("text")
+    before = table.columns[: table.columns.index(texts[0])] if texts else []
+    for column, use in zip(before, ("item", "condition"), strict=False):
+        if column.startswith("column "):
+            mapping.uses[column] = use
+
+
+def _declared_factors(table: Table, mapping: Mapping) -> bool:
+    """Our own exports say which columns are factors."""
+    declared = set(table.cells.get(words.FACTORS_COLUMN, ()))
+    names = declared.pop().split(words.FACTOR_JOINER) if len(declared) == 1 else [""]
+    if names != [""] and all(name in table.cells for name in names):
+        mapping.assign("factor", names)
+    elif names != [""] or declared or words.FACTORS_COLUMN not in table.cells:
+        return False
+    mapping.uses[words.FACTORS_COLUMN] = words.SKIP
+    return True
+
+
+def _guess_factors(table: Table, mapping: Mapping) -> None:
+    """Factors have a few levels that spell out the condition, or that tell an item's rows apart."""
+    if _declared_factors(table, mapping) or len(mapping.columns("text")) != 1:
+        return
+    roles, named = mapping.cells("role", table), mapping.cells("condition", table)
+    is_target = {cell: words.role_of(cell) == "target" for cell in set(roles)}
+    other = {cell for cell in set(named) if words.role_of(cell) not in (None, "target")}
+    targets = table.take(
+        [i for i, role in enumerate(roles) if is_target[role] and named[i] not in other][:5000]
+    )
+    levels = {
+        column: [name_key(cell) for cell in targets[column]]
+        for column in mapping.columns(words.KEEP)
+        if name_key(column) not in words.LIST_NAMES and 1 < len(set(targets[column]) - {""}) <= _MAX_LEVELS
+    }
+    if mapping.columns("condition"):
+        conditions = [name_key(cell) for cell in mapping.cells("condition", targets)]
+        count = len(set(conditions))
+        factors = [
+            c for c, cells in levels.items() if len(set(cells)) < count == _distinct(conditions, cells)
+        ]
+        if _distinct(*(levels[column] for column in factors)) == count:
+            mapping.assign("factor", factors)
+    elif mapping.columns("item"):
+        items, factors = mapping.cells("item", targets), []
+        for column, cells in levels.items():
+            known = [levels[factor] for factor in factors]
+            crossed = math.prod(len(set(level) - {""}) for level in (*known, cells))
+            if _distinct(items, *known, cells) > _distinct(items, *known) and crossed <= len(targets):
+                factors.append(column)
+        mapping.assign("factor", factors)
+
+
+def _distinct(*columns: list[str]) -> int:
+    return len(set(zip(*columns, strict=True)))

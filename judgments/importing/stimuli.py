@@ -1,0 +1,240 @@
+"""Stimuli from a long or wide table."""
+
+import math
+import os
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import count, repeat
+
+from composes_web.errors import UserError
+from composes_web.tables import Table, name_key
+
+from . import vocabulary as words
+from .mapping import Mapping
+
+MAX_STIMULI = 1_000_000
+MAX_TEXT = 20_000
+MAX_LABEL = 200
+FIELDS = (
+    *("item", "condition", "role", "text", "text2", "context"),
+    *("expected", "question", "answer", "feedback", "block"),
+)
+LEVEL_JOINER = "-"
+
+
+@dataclass(slots=True)
+class StimulusRow:
+    item: str = ""
+    condition: str = ""
+    role: str = "target"
+    text: str = ""
+    text2: str = ""
+    context: str = ""
+    expected: str = ""
+    question: str = ""
+    answer: str = ""
+    feedback: str = ""
+    block: str = ""
+    extra: dict[str, str] = field(default_factory=dict)
+    line: int = field(default=0, compare=False)
+
+
+@dataclass
+class Stimuli:
+    rows: list[StimulusRow]
+    factors: list[str] = field(default_factory=list)
+    marks_target: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def refuse(problems: list[str]) -> None:
+    """Report the first few problems together, so that one round of corrections is mostly enough."""
+    if problems:
+        more = [f"And {len(problems) - 8:,} more. Nothing was imported."] if len(problems) > 8 else []
+        raise UserError("\n".join(problems[:8] + more))
+
+
+def rows_named(lines: list[int]) -> str:
+    lines = list(dict.fromkeys(lines))
+    shown = ", ".join(map(str, lines[:5]))
+    return f"row {shown}" if len(lines) == 1 else f"rows {shown}{', …' if len(lines) > 5 else ''}"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False) -> Stimuli:
+    """All of a table's stimuli, or an error that names the rows at fault."""
+    if not (mapping.text or mapping.columns("text")):
+        raise UserError(f'No column holds the text. Name one "text". {table.describe_header()}')
+    if paired and not (mapping.text2 or mapping.columns("text2")):
+        raise UserError(f'This task needs a pair of texts. Add a column "text2". {table.describe_header()}')
+    if not len(table):
+        raise UserError("The table has a header but no rows.")
+    if len(table) * max(1, len(mapping.columns("text"))) > MAX_STIMULI:
+        raise UserError(f"A stimulus set holds at most {MAX_STIMULI:,} stimuli. Split the table.")
+    stimuli = Stimuli([], notes=list(table.notes))
+    mapping = replace(mapping, uses=dict(mapping.uses))
+    if words.MARKED_COLUMN in table.cells:
+        stimuli.marks_target = any(cell and not words.is_false(cell) for cell in table[words.MARKED_COLUMN])
+        mapping.uses[words.MARKED_COLUMN] = words.SKIP
+    wide = {use: mapping.columns(use) for use in ("text", "text2") if len(mapping.columns(use)) > 1}
+    for use in wide:
+        mapping.assign(use, [])
+        mapping.uses |= dict.fromkeys(wide[use], words.SKIP)
+    stimuli.factors = [_extra_name(column) for column in mapping.columns("factor")]
+    stimuli.rows = _long_rows(table, mapping, stimuli.notes)
+    _number_items(stimuli, named=bool(mapping.columns("item")), wide=bool(wide))
+    if wide:
+        _widen(stimuli, {use: {name: table[name] for name in names} for use, names in wide.items()})
+    refuse([problem for row in stimuli.rows if (problem := _problem(row, paired))])
+    return stimuli
+
+
+def _extra_name(column: str) -> str:
+    return f"{column} (kept)" if name_key(column) in FIELDS else column
+
+
+def _long_rows(table: Table, mapping: Mapping, notes: list[str]) -> list[StimulusRow]:
+    cells = {use: mapping.cells(use, table) for use in FIELDS}
+    cells["condition"] = one_spelling(cells["condition"], notes)
+    factors = {_extra_name(c): one_spelling(table[c], notes) for c in mapping.columns("factor")}
+    extras = factors | {_extra_name(column): table[column] for column in mapping.columns(words.KEEP)}
+    if factors and not mapping.columns("condition"):
+        levels = zip(*factors.values(), strict=True)
+        cells["condition"] = [LEVEL_JOINER.join(filter(None, row)) for row in levels]
+    cells["role"] = _roles(cells, table.lines, named=bool(mapping.columns("role")))
+    kept = zip(*extras.values(), strict=True) if extras else repeat((), len(table))
+    dicts = ({name: cell for name, cell in zip(extras, row, strict=True) if cell} for row in kept)
+    return list(map(StimulusRow, *cells.values(), dicts, table.lines))
+
+
+def one_spelling(cells: list[str], notes: list[str]) -> list[str]:
+    """`Active` and `active` are one level. Codes such as `A` and `a`, or `AbC` and `aBc`, are not."""
+    usual: dict[str, str] = {}
+    spelling = {}
+    for cell, _ in Counter(cells).most_common():
+        key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
+        spelling[cell] = usual.setdefault(key, cell) if len(key) > 2 and _plain_case(cell) else cell
+        if spelling[cell] != cell:
+            notes.append(f'"{cell}" was read as "{spelling[cell]}".')
+    return [spelling[cell] for cell in cells]
+
+
+def _plain_case(cell: str) -> bool:
+    return len(cell) > 4 or cell in (cell.lower(), cell.upper(), cell.capitalize())
+
+
+def _roles(cells: dict[str, list[str]], lines: list[int], *, named: bool) -> list[str]:
+    if not named:  # a condition called "filler" or "practice" says it all
+        plain = ("filler", "fillers", "practice", "check", "attentioncheck", "catch")
+        implied = {c: words.ROLES[name_key(c)] for c in set(cells["condition"]) if name_key(c) in plain}
+        return [implied.get(condition, "target") for condition in cells["condition"]]
+    roles = {cell: words.role_of(cell) or "" for cell in dict.fromkeys(cells["role"])}
+    refuse(
+        [
+            f'Row {lines[cells["role"].index(cell)]}: "{cell[:60]}" is not a role. '
+            "Write target, filler, practice or check."
+            for cell, role in roles.items()
+            if not role
+        ]
+    )
+    return [roles[cell] for cell in cells["role"]]
+
+
+def _number_items(stimuli: Stimuli, *, named: bool, wide: bool) -> None:
+    """Give an item to each row that has none, unless it may belong with the row above."""
+    matched = not wide and len({row.condition for row in stimuli.rows if row.role == "target"}) > 1
+    if matched and not named:
+        stimuli.notes.append("There is no item column, so each stimulus is an item of its own.")
+    taken = {row.item for row in stimuli.rows}
+    free = (name for name in map(str, count(1)) if name not in taken)
+    needs_name = matched and any(row.item for row in stimuli.rows if row.role == "target")
+    for row in stimuli.rows:
+        if not row.item and not (needs_name and row.role == "target"):
+            row.item = next(free)
+
+
+def _widen(stimuli: Stimuli, wide: dict[str, dict[str, list[str]]]) -> None:
+    """Make a stimulus of each cell in the columns that stand for conditions."""
+    if len({len(columns) for columns in wide.values()}) > 1:
+        raise UserError("Choose one second text for all conditions, or one for each of them.")
+    conditions = _without_shared_word(list(next(iter(wide.values()))))
+    levels = _crossed_levels(conditions)
+    stimuli.factors += list(levels[conditions[0]])
+    rows, empty = [], []
+    for i, row in enumerate(stimuli.rows):
+        texts = zip(*([cells[i] for cells in columns.values()] for columns in wide.values()), strict=True)
+        filled = [(name, pair) for name, pair in zip(conditions, texts, strict=True) if any(pair)]
+        if row.role == "target" and len(filled) < len(conditions):
+            empty.append(row.line)
+        for name, pair in filled:
+            new = replace(row, extra=dict(row.extra))
+            for use, text in zip(wide, pair, strict=True):
+                setattr(new, use, text)
+            if row.role == "target" or len(filled) > 1:
+                new.condition = LEVEL_JOINER.join(filter(None, (row.condition, name)))
+                new.extra |= levels[name]
+            rows.append(new)
+    if empty:
+        stimuli.notes.append(f"Some conditions have no text in {rows_named(empty)}.")
+    stimuli.rows = rows
+
+
+def _without_shared_word(names: list[str]) -> list[str]:
+    """`sentence_active` and `sentence_passive` are the conditions `active` and `passive`."""
+    shared = re.match(r".*[ _.\-]", os.path.commonprefix(names))  # noqa: RUF071 (not paths)
+    short = [name[shared.end() :] for name in names] if shared else names
+    return short if all(short) else names
+
+
+def _crossed_levels(conditions: list[str]) -> dict[str, dict[str, str]]:
+    """Headers such as `active_odd`, when they cross in full, give factors too."""
+    parts = [re.split(r"[ _\-/]+", condition) for condition in conditions]
+    sizes = [len(set(levels)) for levels in zip(*parts, strict=False)]
+    even = {len(part) for part in parts} == {len(sizes)}
+    crossed = even and len(sizes) > 1 and min(sizes) > 1 and math.prod(sizes) == len(conditions)
+    return {
+        condition: {f"factor{i}": level for i, level in enumerate(part, 1) if crossed}
+        for condition, part in zip(conditions, parts, strict=True)
+    }
+
+
+def _problem(row: StimulusRow, paired: bool) -> str:
+    if not row.text or (paired and not row.text2):
+        return f"Row {row.line} has no {'second ' if row.text else ''}text. Fill it in or remove the row."
+    if not row.item:
+        return f"Row {row.line} has no item. Repeat the item's name on each of its rows."
+    if max(len(row.text), len(row.text2), len(row.context)) > MAX_TEXT:
+        return f"Row {row.line} has a text of over {MAX_TEXT:,} characters. Shorten it."
+    if max(len(row.item), len(row.condition), len(row.block), len(row.expected), len(row.answer)) > MAX_LABEL:
+        return (
+            f"Row {row.line} has an item, condition, block or answer of over {MAX_LABEL} characters. "
+            "Shorten it, or check which column holds what."
+        )
+    return ""
+
+
+def merge_lists(stimuli: Stimuli) -> None:
+    """Tables made for other tools repeat a stimulus for each list that shows it. Keep it once."""
+    names = {name for row in stimuli.rows for name in row.extra}
+    column = next((name for name in sorted(names) if name_key(name) in words.LIST_NAMES), None)
+    if not column or column in stimuli.factors:
+        return
+    first: dict[tuple[str, ...], StimulusRow] = {}
+    rows = []
+    for row in stimuli.rows:
+        others = (f"{name}={cell}" for name, cell in row.extra.items() if name != column)
+        seen = first.setdefault((*(getattr(row, name) for name in FIELDS), *others), row)
+        if seen is row or column not in row.extra or column not in seen.extra:
+            rows.append(row)
+        elif row.extra[column] not in seen.extra[column].split(", "):
+            seen.extra[column] += f", {row.extra[column]}"
+    if merged := len(stimuli.rows) - len(rows):
+        stimuli.notes.append(
+            f'{counted(merged, "row")} repeated a stimulus for another "{column}": each is kept once.'
+        )
+    stimuli.rows = rows
