@@ -44,6 +44,14 @@ class Group:
     def size(self) -> int:
         return len(self.levels) * self.width
 
+    def is_constant_within(self, columns: np.ndarray) -> np.ndarray:
+        """Mark the columns that have one value in each level."""
+        example = np.empty(len(self.levels), dtype=np.intp)
+        example[self.codes] = np.arange(len(self.codes))
+        return np.abs(columns - columns[example[self.codes]]).max(axis=0) <= 1e-9 * np.abs(columns).max(
+            axis=0
+        )
+
     def add(self, basis: Basis, names: list[str]) -> None:
         span = slice(self.width, self.width + len(basis.kept))
         self.blocks.append(Block([names[index] for index in basis.kept], span, basis.transform))
@@ -76,6 +84,12 @@ class Design:
                 f"limit is {MAX_COVARIANCE_PARAMETERS}. Drop slopes, or their correlations with diag(1 + x "
                 "| group)."
             )
+
+    def between_group_df(self) -> int | None:
+        """The fewest levels of any group, less the fixed effects that are constant within its levels."""
+        x = self.fixed.original()
+        counts = [len(group.levels) - int(group.is_constant_within(x).sum()) for group in self.groups]
+        return max(1, min(counts)) if counts else None
 
     def _response(self) -> tuple[np.ndarray, list[str]]:
         node = self.formula.response

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .design import Block, Design, Group
+from .matrices import INTERCEPT
 from .solution import Solution
 
 NEGLIGIBLE = 1e-3  # An SD this small, beside the residual SD or on the logit scale, is 0.
@@ -19,13 +20,17 @@ def vanishing(block: Block, root: np.ndarray, solution: Solution) -> np.ndarray:
     return sds < negligible_sd(solution) * np.linalg.norm(block.transform, axis=1)
 
 
+def is_singular(block: Block, root: np.ndarray, solution: Solution) -> bool:
+    return bool(np.linalg.svd(root[block.span, block.span], compute_uv=False)[-1] < negligible_sd(solution))
+
+
 def singularities(design: Design, solution: Solution) -> list[str]:
     return [
         f"Singular fit: {_singularity(group, block, root, solution)}. The estimates stand, but the data do "
         "not support this many random effects."
         for group, root in zip(design.groups, solution.roots, strict=False)
         for block in group.blocks
-        if np.linalg.svd(root[block.span, block.span], compute_uv=False)[-1] < negligible_sd(solution)
+        if is_singular(block, root, solution)
     ]
 
 
@@ -72,14 +77,7 @@ def unidentified_slopes(design: Design) -> list[str]:
         if group.width > 1
         for block in group.blocks
         for name, column in zip(
-            block.names, np.linalg.solve(block.transform.T, group.z[:, block.span].T), strict=True
+            block.names, (group.z[:, block.span] @ np.linalg.inv(block.transform)).T, strict=True
         )
-        if np.ptp(column) > (rounding := 1e-9 * np.abs(column).max())
-        and _spread_within(group, column) < rounding
+        if name != INTERCEPT and group.is_constant_within(column)
     ]
-
-
-def _spread_within(group: Group, column: np.ndarray) -> float:
-    one_of_each = np.empty(len(group.levels))
-    one_of_each[group.codes] = column
-    return float(np.abs(column - one_of_each[group.codes]).max())

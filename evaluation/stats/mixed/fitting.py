@@ -27,10 +27,12 @@ def fit(
     family: str = "gaussian",
     reml: bool = True,
     coding: str = "treatment",
+    small_sample: bool = False,
 ) -> Fit:
     """Fit a formula in lme4's notation. `reml` applies to the Gaussian family alone.
 
     Text columns are factors. Rows with a missing value are left out and counted in the warnings.
+    `small_sample` refers binomial and ordinal tests to t, not z, which is too liberal with few items.
     """
     for value, choices in ((family, FAMILIES), (coding, CODINGS)):
         if value not in choices:
@@ -38,16 +40,20 @@ def fit(
     started = time.process_time()
     with _blas().limit(limits=1), np.errstate(all="ignore"):
         design = Design(data, parse(formula), family, coding)
-    result = fit_design(formula, design, reml=reml)
+    result = fit_design(formula, design, reml=reml, small_sample=small_sample)
     result.cpu_seconds = time.process_time() - started
     return result
 
 
-def fit_design(formula: str, design: Design, *, reml: bool) -> Fit:
+def fit_design(formula: str, design: Design, *, reml: bool, small_sample: bool = False) -> Fit:
     large = sum(group.size for group in design.groups[1:]) >= THREADS_PAY_FROM
     with _blas().limit(limits=None if large else 1), np.errstate(all="ignore"):
         try:
-            solution = solve_linear(design, reml) if design.family == "gaussian" else solve_logit(design)
+            solution = (
+                solve_linear(design, reml)
+                if design.family == "gaussian"
+                else solve_logit(design, small_sample)
+            )
         except np.linalg.LinAlgError as error:
             raise UserError(
                 f'The model cannot be fitted: its terms predict "{design.formula.response}" almost exactly. '

@@ -10,24 +10,24 @@ from .solution import Solution
 LEVEL = 0.95
 
 
-def satterthwaite_df(solution: Solution, rows: np.ndarray) -> np.ndarray:
-    """df = 2 v^2 / Var(v), for each combination's variance v (Kuznetsova, Brockhoff & Christensen 2017)."""
-    assert solution.covariance_shifts is not None
+def degrees_of_freedom(solution: Solution, rows: np.ndarray) -> np.ndarray | None:
+    """Satterthwaite's 2 v^2 / Var(v), for each combination's variance v (Kuznetsova et al. 2017)."""
+    if solution.covariance_shifts is None:
+        return np.full(len(rows), float(solution.df)) if solution.df else None
     variances = ((rows @ solution.covariance) * rows).sum(axis=1)
     relative_shifts = ((rows @ solution.covariance_shifts) * rows).sum(axis=2) / variances
     return 2 / (relative_shifts**2).sum(axis=0)
 
 
 def wald_table(solution: Solution, rows: np.ndarray) -> list[dict[str, Any]]:
-    """Estimate, SE, interval and test for each row of weights. Without convergence, no interval or p."""
+    """Estimate, SE, interval and test for each row of weights. Without convergence, the estimate alone."""
     estimate = rows @ solution.coefficients
     se = np.sqrt(((rows @ solution.covariance) * rows).sum(axis=1))
     statistic = estimate / se
-    if solution.covariance_shifts is None:
+    if (df := degrees_of_freedom(solution, rows)) is None:
         test = {"z": statistic, "p": 2 * special.ndtr(-np.abs(statistic))}
         reach = se * special.ndtri((1 + LEVEL) / 2)
     else:
-        df = satterthwaite_df(solution, rows)
         test = {"df": df, "t": statistic, "p": 2 * special.stdtr(df, -np.abs(statistic))}
         reach = se * special.stdtrit(df, (1 + LEVEL) / 2)
     columns = {
@@ -40,7 +40,9 @@ def wald_table(solution: Solution, rows: np.ndarray) -> list[dict[str, Any]]:
         dict(zip(columns, values, strict=True))
         for values in zip(*(column.tolist() for column in columns.values()), strict=True)
     ]
-    return table if solution.converged else [row | {"p": None, "ci": None} for row in table]
+    return (
+        table if solution.converged else [dict.fromkeys(row) | {"estimate": row["estimate"]} for row in table]
+    )
 
 
 def joint_test(solution: Solution, rows: np.ndarray) -> dict[str, Any]:
@@ -48,10 +50,9 @@ def joint_test(solution: Solution, rows: np.ndarray) -> dict[str, Any]:
     variances, axes = np.linalg.eigh(rows @ solution.covariance @ rows.T)
     independent, df = axes.T @ rows, len(rows)
     chi_square = float(((independent @ solution.coefficients) ** 2 / variances).sum())
-    if solution.covariance_shifts is None:
+    if (each := degrees_of_freedom(solution, independent)) is None:
         test = {"chi_square": chi_square, "df": df, "p": float(special.chdtrc(df, chi_square))}
     else:
-        each = satterthwaite_df(solution, independent)
         expected = (each / (each - 2)).sum()
         df2 = float(2 * expected / (expected - df) if each.min() > 2 else each.min())
         test = {
@@ -60,7 +61,7 @@ def joint_test(solution: Solution, rows: np.ndarray) -> dict[str, Any]:
             "df2": df2,
             "p": float(special.fdtrc(df, df2, chi_square / df)),
         }
-    return test if solution.converged else test | {"p": None}
+    return test if solution.converged else dict.fromkeys(test)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

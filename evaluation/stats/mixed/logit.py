@@ -14,9 +14,10 @@ from .solution import Solution, layout_of, working_columns
 from .start import starting_roots
 from .system import Factorisation, Loadings
 
-MODE_TOLERANCE = 1e-10
+MODE_TOLERANCE = 1e-8
 MODE_STEPS = 100
-NEAR = 1e-4  # Within this distance of a point, its factorisation serves for Newton's steps.
+SMALL_STEP = 0.01
+NEAR = 1e-3  # Within this distance of a point, its factorisation serves for Newton's steps.
 NO_INFORMATION = 1e-3  # Curvature of the deviance along which the estimates are running to infinity.
 FAR = 300.0  # A logit that stands for infinity, and whose exponential is still finite.
 
@@ -82,35 +83,31 @@ class LogitPoint:
         self.thresholds = free[: model.free_thresholds] if model.ordinal else np.zeros(1)
         self.fixed_part = model.x @ free[model.free_thresholds :]
         self.modes: np.ndarray = near.modes if near else np.zeros(model.layout.starts[-1])
-        self._find_modes(model.layout.loadings(roots), near)
+        v = model.layout.loadings(roots)
+        self._find_modes(v, near)
+        self.factor = Factorisation(model.layout, v, self.likelihood.weights)
         self.deviance = self.penalised + self.factor.log_determinant
         self._gradient: tuple[np.ndarray, list[np.ndarray]] | None = None
 
     def _find_modes(self, v: Loadings, near: "LogitPoint | None") -> None:
-        """Newton's method. Factoring is the costly part, so it waits while steps are small."""
+        """Newton's method. Factoring is the costly part, so a factor is kept while steps shrink fast."""
         self._set_modes(v, self.modes)
-        factor = near.factor if near and np.abs(near.parameters - self.parameters).max() < 10 * NEAR else None
-        current = False
+        factor = near.factor if near and np.abs(near.parameters - self.parameters).max() < NEAR else None
+        last_size = np.inf
         for _ in range(MODE_STEPS):
-            if factor is None:
-                factor, current = Factorisation(self.model.layout, v, self.likelihood.weights), True
+            factor = factor or Factorisation(self.model.layout, v, self.likelihood.weights)
             step = factor.solve(v.to_effects(self.likelihood.score) - self.modes)
-            size = np.abs(step).max()
-            if size < MODE_TOLERANCE and current:
-                break
-            modes, before = self.modes, self.penalised
+            size = np.abs(step).max() * max(1, np.abs(v.values).mean())
+            modes, ceiling = self.modes, self.penalised + 1e-6
             self._set_modes(v, modes + step)
-            while self.penalised > before and (size := size / 2) > NEAR:
+            while self.penalised > ceiling:
                 self._set_modes(v, modes + (step := step / 2))
-            current = False
-            if size < 100 * MODE_TOLERANCE:
-                factor = Factorisation(self.model.layout, v, self.likelihood.weights)
-                break
-            if size > 100 * NEAR:
+            if size < MODE_TOLERANCE:
+                return
+            if size > min(SMALL_STEP, last_size / 10):
                 factor = None
-        else:
-            raise np.linalg.LinAlgError("The random effects' modes were not found.")
-        self.factor: Factorisation = factor
+            last_size = size
+        raise np.linalg.LinAlgError("The random effects' modes were not found.")
 
     def _set_modes(self, v: Loadings, modes: np.ndarray) -> None:
         self.modes = modes
@@ -175,7 +172,7 @@ class LogitPoint:
         return np.empty(0)
 
 
-def solve_logit(design: Design) -> Solution:
+def solve_logit(design: Design, small_sample: bool) -> Solution:
     model = LogitModel(design)
     groups = model.layout.groups
     minimum = minimise(model.at, groups, *model.start())
@@ -192,5 +189,6 @@ def solve_logit(design: Design) -> Solution:
         converged=minimum.converged and not unbounded.size,
         remaining_decrease=minimum.remaining_decrease,
         evaluations=minimum.evaluations,
+        df=design.between_group_df() if small_sample else None,
         unbounded=unbounded,
     )

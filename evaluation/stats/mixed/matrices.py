@@ -87,6 +87,9 @@ class Basis:
     transform: np.ndarray
     aliases: np.ndarray
 
+    def original(self) -> np.ndarray:
+        return self.columns @ np.linalg.inv(self.transform)
+
     @classmethod
     def of(cls, matrix: np.ndarray) -> "Basis":
         """Like R, drop each column that the columns before it already span."""

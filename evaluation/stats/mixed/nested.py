@@ -88,8 +88,8 @@ def added_value(
     """Test whether the column `score` predicts the response beyond the `baseline` columns.
 
     Both models have a random intercept for each column in `intercepts`, and by `participant` an intercept
-    and a slope for what the score adds. `estimate` is the effect of one SD of the score. For the Gaussian
-    family `p` uses Satterthwaite's df, since the likelihood ratio rejects too often in small studies.
+    and a slope for what the score adds. `estimate` is the effect of one SD of the score. `p` is from
+    its t test, since the likelihood ratio rejects too often in small studies.
     """
     groups = [participant] * (participant is not None) + list(intercepts)
     data = data[list(dict.fromkeys([response, score, *baseline, *groups]))].dropna()
@@ -112,16 +112,15 @@ def added_value(
     reduced, full = (
         f"{quote(response)} ~ {' + '.join([*(terms or ['1']), *random])}" for terms in (fixed[:-1], fixed)
     )
-    larger = fit(data, full, family=family)
+    larger = fit(data, full, family=family, small_sample=True)
     test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
-    slope, gaussian = larger.term(quote(score)), family == "gaussian"
+    slope = larger.term(quote(score))
     return plain(
         test
-        | {key: slope[key] for key in ("estimate", "se", "ci")}
+        | {key: slope[key] for key in ("estimate", "se", "ci", "p")}
         | {
             "n": larger.n,
-            "p": slope["p"] if gaussian else test["p"],
-            "method": "t test with Satterthwaite's df" if gaussian else "likelihood-ratio test",
+            "method": larger.test,
             "p_likelihood_ratio": test["p"],
             "aic_change": test["models"][1]["aic"] - test["models"][0]["aic"],
             "warnings": larger.warnings + test["warnings"],

@@ -27,6 +27,7 @@ class Fit:
     link: str
     method: str
     coding: str
+    test: str
     n: int
     levels: dict[str, int]
     loglik: float
@@ -91,6 +92,7 @@ def summarise(formula: str, design: Design, solution: Solution, reml: bool) -> F
         link="identity" if gaussian else "logit",
         method=("REML" if reml else "ML") if gaussian else "ML (Laplace)",
         coding=design.coding,
+        test=_test_name(solution),
         n=design.n,
         levels={group.name: len(group.levels) for group in design.groups},
         loglik=solution.loglik,
@@ -118,6 +120,12 @@ def summarise(formula: str, design: Design, solution: Solution, reml: bool) -> F
         design=design,
         solution=solution,
     )
+
+
+def _test_name(solution: Solution) -> str:
+    if solution.residual_sd is not None:
+        return "t with Satterthwaite's df"
+    return "Wald t with the between-group df" if solution.df else "Wald z"
 
 
 def _weights(design: Design, thresholds: int) -> tuple[np.ndarray, np.ndarray]:
@@ -152,6 +160,7 @@ def _random(design: Design, solution: Solution) -> list[Row]:
                     "sd": sd.tolist(),
                     "correlation": correlation.tolist(),
                     "covariance": covariance.tolist(),
+                    "singular": diagnostics.is_singular(block, root, solution),
                 }
             )
     return rows

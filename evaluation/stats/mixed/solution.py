@@ -27,6 +27,7 @@ class Solution:
     evaluations: int
     residual_sd: float | None = None
     covariance_shifts: np.ndarray | None = None
+    df: int | None = None  # For every test of a binomial or ordinal model; None means Wald's z.
     unbounded: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # Directions of separation.
 
 

@@ -1,0 +1,19 @@
+"""python with_mixedlm.py DATA.csv FAMILY FORMULA, in an environment that has the mixedlm package."""
+
+import json
+import sys
+import time
+
+import mixedlm
+import pandas as pd
+
+path, family, formula = sys.argv[1:]
+data = pd.read_csv(path)
+started = time.process_time()
+if family == "gaussian":
+    result = mixedlm.lmer(formula, data)
+    mixedlm.satterthwaite_df(result)
+else:
+    result = mixedlm.glmer(formula, data, family=mixedlm.families.Binomial())
+result.vcov()
+print(json.dumps({"cpu_seconds": time.process_time() - started}))

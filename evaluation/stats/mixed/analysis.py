@@ -1,0 +1,184 @@
+"""The analysis that follows from a design: the maximal model (Barr et al. 2013), simplified if it fails.
+
+The table has one row for each rating: `rating`, a column for each factor, and whichever of
+`participant`, `item` and `stimulus` are known.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from composes_web.errors import UserError
+
+from .fitting import fit
+from .result import Fit
+from .syntax import quote
+
+MAX_CORRELATED = 8  # Effects of one group; 8 already have 28 correlations.
+REPLICATION = 1.1  # Ratings for each level and condition, below which a slope is the same as noise.
+
+Slope = tuple[str, ...]  # The factors that interact in it.
+
+
+@dataclass(frozen=True)
+class Effects:
+    """A group's random intercept and slopes."""
+
+    group: str
+    slopes: tuple[Slope, ...] = ()
+    correlated: bool = True
+
+    def __str__(self) -> str:
+        terms = " + ".join(["1", *map(_term, self.slopes)])
+        return f"{'diag' if self.slopes and not self.correlated else ''}({terms} | {self.group})"
+
+
+@dataclass(frozen=True)
+class Step:
+    formula: str
+    reason: str
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    fit: Fit
+    notes: list[str]
+    steps: list[Step]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"fit": self.fit.to_dict(), "notes": self.notes, "steps": [vars(step) for step in self.steps]}
+
+
+def default_analysis(data: pd.DataFrame, factors: Sequence[str], family: str = "gaussian") -> Analysis:
+    data = data.astype(dict.fromkeys(factors, "category"))
+    levels = {name: count for name in factors if (count := data[name].nunique()) > 1}
+    structure, notes = _maximal(data, levels)
+    fixed = " * ".join(map(quote, levels)) or "1"
+    steps: list[Step] = []
+    reason = "The maximal model that the design allows."
+    while True:
+        formula = " + ".join([f"rating ~ {fixed}", *map(str, structure)])
+        try:
+            result = fit(data, formula, family=family, coding="sum", small_sample=True)
+        except UserError as error:
+            if not (simpler := _after_failure(structure)):
+                raise
+            outcome = str(error)
+        else:
+            if result.converged:
+                outcome = "Singular." if result.singular else "Converged."
+                simpler = _after_singularity(structure, result, levels)
+            elif result.solution.unbounded.size:
+                outcome, simpler = "Separation, which no simpler random effects can cure.", None
+            else:
+                outcome, simpler = "Did not converge.", _after_failure(structure)
+        steps.append(Step(formula, reason, outcome))
+        if not simpler:
+            return Analysis(result, notes, steps)
+        structure, reason = simpler
+
+
+def varies_within(data: pd.DataFrame, factor: str, group: str) -> bool:
+    """Whether the factor takes several levels inside a fair share of the group's levels."""
+    return bool((data.groupby(group, observed=True)[factor].nunique() > 1).mean() > 0.2)
+
+
+def _maximal(data: pd.DataFrame, levels: dict[str, int]) -> tuple[list[Effects], list[str]]:
+    structure, notes = [], []
+    for group in ("participant", "item"):
+        count = data[group].nunique() if group in data else 0
+        if not 1 < count < len(data):
+            why = (
+                "none is recorded"
+                if not count
+                else "there is only one"
+                if count == 1
+                else "each has one rating"
+            )
+            notes.append(f"There is no random effect by {group}, because {why}.")
+            continue
+        within = [factor for factor in levels if varies_within(data, factor, group)]
+        notes += [
+            f"{factor} varies between {group}s, so it has no slope by {group}."
+            for factor in levels
+            if factor not in within
+        ]
+        slopes = [s for order in range(len(within)) for s in itertools.combinations(within, order + 1)]
+        cells = _combinations(data, [group, *within])
+        if slopes and len(data) < REPLICATION * cells:
+            notes.append(
+                f"Each {group} has one rating in a condition, so {':'.join(slopes.pop())} has no slope."
+            )
+        width = 1 + sum(math.prod(levels[factor] - 1 for factor in slope) for slope in slopes)
+        if width > MAX_CORRELATED:
+            notes.append(
+                f"The {width} random effects by {group} are too many to estimate their correlations."
+            )
+        structure.append(Effects(group, tuple(slopes), correlated=width <= MAX_CORRELATED))
+        if (
+            group == "item"
+            and "stimulus" in data
+            and cells < data["stimulus"].nunique() < len(data) / REPLICATION
+        ):
+            notes.append("Items hold several stimuli in a condition, so each stimulus has its own intercept.")
+            structure.append(Effects("stimulus"))
+    return structure, notes
+
+
+def _combinations(data: pd.DataFrame, columns: list[str]) -> int:
+    return int(data.groupby(columns, observed=True).ngroups)
+
+
+def _term(slope: Slope) -> str:
+    return ":".join(map(quote, slope))
+
+
+def _after_singularity(
+    structure: list[Effects], result: Fit, levels: dict[str, int]
+) -> tuple[list[Effects], str] | None:
+    """Drop correlations, then slopes that have no variance and are part of no interaction that has.
+
+    A factor of three or more levels keeps its correlations: without them the result would depend on
+    which level comes last.
+    """
+    singular = [row for row in result.random if row["singular"]]
+    tangled = [
+        effects.group
+        for effects in structure
+        if effects.correlated
+        and effects.slopes
+        and any(row["factor"] == effects.group for row in singular)
+        and all(levels[factor] == 2 for slope in effects.slopes for factor in slope)
+    ]
+    if tangled:
+        simpler = [replace(e, correlated=False) if e.group in tangled else e for e in structure]
+        return simpler, f"Dropped the correlations by {' and by '.join(tangled)}."
+    simpler, dropped = [], []
+    for effects in structure:
+        rows = [row for row in result.random if row["factor"] == effects.group][1:]
+        if len(rows) == len(effects.slopes):  # Uncorrelated, with one column for each slope.
+            varying = [
+                set(slope) for slope, row in zip(effects.slopes, rows, strict=True) if not row["singular"]
+            ]
+            zero = [slope for slope in effects.slopes if not any(set(slope) <= other for other in varying)]
+            dropped += [f"{':'.join(slope)} by {effects.group}" for slope in zero]
+            effects = replace(effects, slopes=tuple(slope for slope in effects.slopes if slope not in zero))
+        simpler.append(effects)
+    return (simpler, f"Dropped the slopes whose variance is 0: {', '.join(dropped)}.") if dropped else None
+
+
+def _after_failure(structure: list[Effects]) -> tuple[list[Effects], str] | None:
+    """Drop all correlations, then the highest order of slopes."""
+    if any(effects.correlated and effects.slopes for effects in structure):
+        return [replace(effects, correlated=False) for effects in structure], "Dropped the correlations."
+    order = max((len(slope) for effects in structure for slope in effects.slopes), default=0)
+    if not order:
+        return None
+    simpler = [replace(e, slopes=tuple(slope for slope in e.slopes if len(slope) < order)) for e in structure]
+    dropped = "the slopes" if order == 1 else f"the slopes of {order}-way interactions"
+    return simpler, f"Dropped {dropped}. The tests of these terms may now be too liberal."

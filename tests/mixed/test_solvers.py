@@ -1,0 +1,109 @@
+"""The solvers against slow, obvious versions and against statsmodels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from evaluation.stats.mixed import fit, system
+from evaluation.stats.mixed.design import Design
+from evaluation.stats.mixed.formula import parse
+from evaluation.stats.mixed.linear import LinearModel
+from evaluation.stats.mixed.logit import LogitModel
+
+FORMULA = "y ~ x + (1 + x | a) + (1 + x || b) + (1 | c)"
+
+
+def unbalanced(rng, rows=150):
+    columns = {name: rng.integers(count, size=rows) for name, count in {"a": 14, "b": 9, "c": 5}.items()}
+    return pd.DataFrame(columns | {"x": rng.normal(size=rows), "y": rng.integers(4, size=rows)})
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 1000), st.sampled_from([0, 1e9]))
+def test_elimination_equals_dense_algebra_however_b_is_stored(seed, dense_cost):
+    rng = np.random.default_rng(seed)
+    design = Design(unbalanced(rng), parse(FORMULA), "gaussian", "treatment")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(system, "DENSE_CELL", dense_cost)
+        layout = system.Layout(design.groups, 1)
+    v = layout.loadings([rng.normal(size=(group.width,) * 2) for group in design.groups])
+    dense, weights = (v.first + v.rest).toarray(), rng.random(design.n)
+    h = np.eye(dense.shape[1]) + dense.T * weights @ dense
+
+    factor = system.Factorisation(layout, v, weights)
+
+    assert (layout.batches[0].columns is None) == (dense_cost == 0)
+    assert factor.log_determinant == pytest.approx(np.linalg.slogdet(h)[1])
+    solved = np.linalg.solve(h, dense.T)
+    np.testing.assert_allclose(factor.solve(dense.T), solved, atol=1e-10)
+    np.testing.assert_allclose(
+        factor.inverse_times_rows(), solved[layout.columns, np.arange(design.n)], atol=1e-10
+    )
+
+
+@pytest.mark.parametrize("family", ["gaussian", "ordinal"])
+def test_gradient_equals_differences_of_the_deviance(family):
+    rng = np.random.default_rng(1)
+    design = Design(unbalanced(rng), parse(FORMULA), family, "treatment")
+    model = LinearModel(design, reml=True) if family == "gaussian" else LogitModel(design)
+    free = np.array([-1, 0.2, 0.9, 0.3] if family == "ordinal" else [])
+    roots, moves = ([rng.normal(size=(group.width,) * 2) for group in design.groups] for _ in range(2))
+    move = rng.normal(size=len(free))
+
+    def deviance(step):
+        return model.at(
+            free + step * move, [r + step * m for r, m in zip(roots, moves, strict=True)], None
+        ).deviance
+
+    by_free, by_root = model.at(free, roots, None).gradient()
+    slope = by_free @ move + sum(map(np.vdot, by_root, moves))
+    assert slope == pytest.approx((deviance(1e-5) - deviance(-1e-5)) / 2e-5, rel=1e-5)
+
+
+def test_likelihood_effects_and_r_squared_follow_from_the_reported_estimates(ratings):
+    result = fit(ratings, "rating ~ score + (1 + score | participant) + (1 | item)", reml=False)
+
+    x = np.column_stack([np.ones(len(ratings)), ratings["score"]])
+    mean = x @ [row["estimate"] for row in result.fixed]
+    by_participant, by_item = (np.array(row["covariance"]) for row in result.random)
+    same = {name: np.equal.outer(*[ratings[name].to_numpy()] * 2) for name in ("participant", "item")}
+    random = same["participant"] * (x @ by_participant @ x.T) + same["item"] * by_item
+    covariance = random + result.residual_sd**2 * np.eye(len(x))
+    assert result.loglik == pytest.approx(
+        stats.multivariate_normal(mean, covariance).logpdf(ratings["rating"])
+    )
+    assert (result.parameters, result.aic) == (7, pytest.approx(14 - 2 * result.loglik))
+    weighted = x * np.linalg.solve(covariance, ratings["rating"] - mean)[:, None]
+    effects = pd.DataFrame(weighted).groupby(ratings["participant"]).sum() @ by_participant
+    np.testing.assert_allclose(result.random_effects()["participant"], effects, atol=1e-8)
+    total = mean.var(ddof=1) + covariance.diagonal().mean()
+    assert result.r_squared == pytest.approx(
+        {"marginal": mean.var(ddof=1) / total, "conditional": 1 - result.residual_sd**2 / total}
+    )
+
+
+@pytest.mark.parametrize(
+    ("response", "family", "model"), [("rating", "gaussian", sm.OLS), ("yes", "binomial", sm.Logit)]
+)
+def test_without_random_terms_it_is_ordinary_regression(ratings, response, family, model):
+    expected = model(ratings[response], sm.add_constant(ratings["score"])).fit()
+
+    result = fit(ratings, f"{response} ~ score", family=family)
+
+    for key, values in {"estimate": expected.params, "se": expected.bse, "ci": expected.conf_int()}.items():
+        np.testing.assert_allclose([row[key] for row in result.fixed], values, atol=2e-5)
+
+
+def test_ordinal_with_two_categories_is_binomial(ratings):
+    formula = "yes ~ score + verb + (1 | participant) + (1 | item)"
+    binomial, ordinal = (fit(ratings, formula, family=family) for family in ("binomial", "ordinal"))
+
+    assert ordinal.loglik == pytest.approx(binomial.loglik)
+    assert ordinal.thresholds[0]["estimate"] == pytest.approx(-binomial.fixed[0]["estimate"], abs=1e-4)
+    assert ordinal.r_squared == pytest.approx(binomial.r_squared, abs=1e-4)
+    for ours, theirs in zip(ordinal.conditions[0]["means"], binomial.conditions[0]["means"], strict=True):
+        assert ours["ci"] == pytest.approx(theirs["ci"], abs=1e-3)
