@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from evaluation.stats.mixed import fit, system
+from evaluation.stats.mixed import layout as layouts
 from evaluation.stats.mixed.design import Design
 from evaluation.stats.mixed.formula import parse
 from evaluation.stats.mixed.linear import LinearModel
@@ -22,20 +23,23 @@ def unbalanced(rng, rows=150):
     return pd.DataFrame(columns | {"x": rng.normal(size=rows), "y": rng.integers(4, size=rows)})
 
 
-@settings(max_examples=12)
-@given(st.integers(0, 1000), st.sampled_from([0, 1e9]))
-def test_elimination_equals_dense_algebra_however_b_is_stored(seed, dense_cost):
+@settings(max_examples=20)
+@given(st.integers(0, 1000), st.sampled_from([0, 1e9]), st.booleans())
+def test_elimination_equals_dense_algebra_however_b_is_stored(seed, dense_cost, nested):
     rng = np.random.default_rng(seed)
-    design = Design(unbalanced(rng), parse(FORMULA), "gaussian", "treatment")
+    data = unbalanced(rng)
+    design = Design(data.assign(c=data["a"] % 5) if nested else data, parse(FORMULA), "gaussian", "treatment")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(system, "DENSE_CELL", dense_cost)
-        layout = system.Layout(design.groups, 1)
+        patch.setattr(layouts, "DENSE_CELL", dense_cost)
+        patch.setattr(layouts, "LARGE_GROUP", 0)
+        layout = layouts.Layout(design.groups, 1)
     v = layout.loadings([rng.normal(size=(group.width,) * 2) for group in design.groups])
     dense, weights = (v.first + v.rest).toarray(), rng.random(design.n)
     h = np.eye(dense.shape[1]) + dense.T * weights @ dense
 
     factor = system.Factorisation(layout, v, weights)
 
+    assert layout.m == 18 + 5 * (not nested)
     assert (layout.batches[0].columns is None) == (dense_cost == 0)
     assert factor.log_determinant == pytest.approx(np.linalg.slogdet(h)[1])
     solved = np.linalg.solve(h, dense.T)
@@ -43,6 +47,21 @@ def test_elimination_equals_dense_algebra_however_b_is_stored(seed, dense_cost):
     np.testing.assert_allclose(
         factor.inverse_times_rows(), solved[layout.columns, np.arange(design.n)], atol=1e-10
     )
+
+
+@pytest.mark.parametrize(("response", "family"), [("rating", "gaussian"), ("likert", "ordinal")])
+def test_eliminating_items_with_their_stimuli_changes_no_result(ratings, response, family, monkeypatch):
+    data = ratings.assign(stimulus=ratings["item"] * 4 + ratings["condition_index"]).query("stimulus % 7 > 0")
+    formula = f"{response} ~ score + (1 + score | participant) + (1 | item) + (1 | stimulus)"
+    apart = fit(data, formula, family=family)
+
+    monkeypatch.setattr(layouts, "LARGE_GROUP", 0)
+    together = fit(data, formula, family=family)
+
+    assert together.loglik == pytest.approx(apart.loglik)
+    assert together.term("score")["ci"] == pytest.approx(apart.term("score")["ci"], abs=1e-4)
+    for name, effects in apart.random_effects().items():
+        np.testing.assert_allclose(together.random_effects()[name], effects, atol=1e-4)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "ordinal"])

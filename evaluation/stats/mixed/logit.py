@@ -9,10 +9,11 @@ normal. A binomial model is the case of one threshold, fixed at 0. At the modes 
 import numpy as np
 
 from .design import Design
+from .layout import Loadings
 from .optimiser import minimise
 from .solution import Solution, layout_of, working_columns
 from .start import starting_roots
-from .system import Factorisation, Loadings
+from .system import Factorisation
 
 MODE_TOLERANCE = 1e-8
 MODE_STEPS = 100
@@ -82,7 +83,7 @@ class LogitPoint:
         self.parameters = np.concatenate([free, *(root.ravel() for root in roots)])
         self.thresholds = free[: model.free_thresholds] if model.ordinal else np.zeros(1)
         self.fixed_part = model.x @ free[model.free_thresholds :]
-        self.modes: np.ndarray = near.modes if near else np.zeros(model.layout.starts[-1])
+        self.modes: np.ndarray = near.modes if near else np.zeros(model.layout.size)
         v = model.layout.loadings(roots)
         self._find_modes(v, near)
         self.factor = Factorisation(model.layout, v, self.likelihood.weights)

@@ -84,12 +84,14 @@ def added_value(
     participant: str | None = None,
     intercepts: Sequence[str] = (),
     family: str = "gaussian",
+    likelihood: bool = True,
 ) -> dict[str, Any]:
     """Test whether the column `score` predicts the response beyond the `baseline` columns.
 
     Both models have a random intercept for each column in `intercepts`, and by `participant` an intercept
     and a slope for what the score adds. `estimate` is the effect of one SD of the score. `p` is from
-    its t test, since the likelihood ratio rejects too often in small studies.
+    its t test, since the likelihood ratio rejects too often in small studies; `likelihood=False` skips
+    that ratio and the further fits that it takes.
     """
     groups = [participant] * (participant is not None) + list(intercepts)
     data = data[list(dict.fromkeys([response, score, *baseline, *groups]))].dropna()
@@ -113,16 +115,15 @@ def added_value(
         f"{quote(response)} ~ {' + '.join([*(terms or ['1']), *random])}" for terms in (fixed[:-1], fixed)
     )
     larger = fit(data, full, family=family, small_sample=True)
-    test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
     slope = larger.term(quote(score))
-    return plain(
-        test
-        | {key: slope[key] for key in ("estimate", "se", "ci", "p")}
-        | {
-            "n": larger.n,
-            "method": larger.test,
+    result = {key: slope[key] for key in ("estimate", "se", "ci", "p")}
+    result |= {"n": larger.n, "formula": full, "method": larger.test, "warnings": larger.warnings}
+    if likelihood:
+        test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
+        result |= {
+            "chi_square": test["chi_square"],
+            "df": test["df"],
             "p_likelihood_ratio": test["p"],
             "aic_change": test["models"][1]["aic"] - test["models"][0]["aic"],
-            "warnings": larger.warnings + test["warnings"],
         }
-    )
+    return plain(result)

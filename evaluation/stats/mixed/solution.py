@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .design import Design, Group
-from .system import Layout
+from .layout import Layout
 
 
 @dataclass(frozen=True)
