@@ -1,0 +1,54 @@
+"""The Celery app. Its one task runs the job row whose id the message carries."""
+
+import os
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "composes_web.settings")
+
+
+def _broker() -> dict[str, Any]:
+    if settings.REDIS_URL:
+        return {"broker_url": settings.REDIS_URL, "broker_transport_options": {"socket_connect_timeout": 2}}
+    folders = {name: settings.COMPOSES_HOME / "broker" / name for name in ("messages", "taken", "control")}
+    for folder in folders.values():
+        folder.mkdir(parents=True, exist_ok=True)
+    return {
+        "broker_url": "filesystem://",
+        "broker_transport": "composes_web.jobs.transport:Transport",
+        "broker_transport_options": {
+            "data_folder_in": str(folders["messages"]),
+            "data_folder_out": str(folders["messages"]),
+            "processed_folder": str(folders["taken"]),
+            "control_folder": str(folders["control"]),
+            "polling_interval": 0.1,
+        },
+    }
+
+
+app = Celery("composes")
+app.add_defaults(
+    lambda: {
+        **_broker(),
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        # Redelivery is the sweep's work on both brokers, so a lost or repeated message is harmless.
+        "task_acks_late": True,
+        "task_publish_retry": False,
+        "task_ignore_result": True,
+        "worker_prefetch_multiplier": 1,
+        "worker_enable_remote_control": False,
+        "worker_hijack_root_logger": False,
+        "worker_pool_start_method": "spawn",
+        "worker_max_memory_per_child": 2 * 2**20,  # kB; checked between jobs
+    }
+)
+
+
+@app.task(name="composes.run_job")
+def run_job(job_id: int) -> None:
+    from composes_web.jobs.runner import execute
+
+    execute(job_id)

@@ -1,0 +1,56 @@
+"""The base of every `composes` command."""
+
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from composes_web.errors import UserError
+from composes_web.projects import services
+
+
+def prepare_database() -> None:
+    """Create or upgrade the database, and make the first project."""
+    with FileLock(settings.COMPOSES_HOME / "prepare.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise UserError(f"Cannot open the database. Check DATABASE_URL. {error}") from error
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+        services.first_project()
+
+
+def add_project_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", metavar="SLUG", help="the project to work in (default: the first one)")
+
+
+def report(message: str) -> None:
+    """Tell the user about progress, keeping standard output for the result."""
+    print(message, file=sys.stderr, flush=True)
+
+
+class ComposesCommand(BaseCommand):
+    """Prepares the data folder, and hands `handle` a `Project` in place of `--project`'s slug."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        prepare_database()
+        if "project" in options:
+            options["project"] = services.get_project(options["project"])
+        return super().execute(*args, **options)

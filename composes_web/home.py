@@ -1,0 +1,35 @@
+"""The data folder, which only its user can read, and the secret key inside it."""
+
+import secrets
+import stat
+from pathlib import Path
+
+from filelock import FileLock
+
+from composes_web.errors import UserError
+
+
+def open_home(home: Path) -> str:
+    """Create the data folder if it is new, and return its secret key."""
+    key = home / "secret-key"
+    try:
+        if not key.exists():
+            _create(home, key)
+        return key.read_text().strip()
+    except OSError as error:
+        raise UserError(
+            f"Cannot use {home} as the data folder: {error.strerror}. Set COMPOSES_HOME to another."
+        ) from error
+
+
+def _create(home: Path, key: Path) -> None:
+    home.mkdir(parents=True, exist_ok=True)
+    if home.stat().st_mode & stat.S_ISVTX:
+        raise UserError(f"Everyone on this machine shares {home}. Set COMPOSES_HOME to a folder inside it.")
+    home.chmod(0o700)
+    with FileLock(home / "prepare.lock"):
+        if not key.exists():
+            draft = key.with_suffix(".new")
+            draft.touch(0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            draft.replace(key)

@@ -1,0 +1,1 @@
+"""Background work. The job row is the record; a message carries only its id."""

@@ -1,0 +1,84 @@
+"""Queueing, ending and repeating jobs."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from composes_web.jobs.models import Job
+from composes_web.projects.models import Project
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[..., Any] | str
+
+
+def handler_name(handler: Handler) -> str:
+    return handler if isinstance(handler, str) else f"{handler.__module__}.{handler.__qualname__}"
+
+
+def enqueue(
+    *,
+    project: Project,
+    title: str,
+    handler: Handler,
+    params: dict[str, Any],
+    link: str = "",
+    send: bool = True,
+) -> Job:
+    """Queue `handler(attempt, **params)`. A command passes `send=False`, then calls `runner.run_here`."""
+    job = Job.objects.create(
+        project=project, title=title, handler=handler_name(handler), params=params, link=link
+    )
+    if send:
+        send_on_commit(job.pk)
+    return job
+
+
+def send_on_commit(*job_ids: int) -> None:
+    transaction.on_commit(lambda: _send(job_ids))
+
+
+def _send(job_ids: tuple[int, ...]) -> None:
+    from kombu.exceptions import OperationalError
+
+    from composes_web.celery import run_job
+
+    try:
+        for job_id in job_ids:
+            run_job.delay(job_id)
+    except (OperationalError, OSError) as error:
+        logger.warning("The broker took no message (%s). The sweep will send it again.", error)
+
+
+def family(job: Job) -> Q:
+    """The job that a researcher sees, and its parts."""
+    root = job.parent_id or job.pk
+    return Q(pk=root) | Q(parent=root)
+
+
+def cancel(job: Job) -> None:
+    active = Job.objects.filter(family(job), state__in=Job.ACTIVE)
+    active.update(state=Job.State.CANCELLED, finished_at=timezone.now())
+
+
+def fail(job: Job, error: str) -> None:
+    """One failed part fails the whole."""
+    active = Job.objects.filter(family(job), state__in=Job.ACTIVE)
+    active.update(state=Job.State.FAILED, error=error, finished_at=timezone.now())
+
+
+@transaction.atomic
+def retry(job: Job) -> None:
+    """Queue a failed or cancelled job again. Parts that are done stay done."""
+    ended = Job.objects.filter(family(job), state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    ids = list(ended.select_for_update().values_list("pk", flat=True))
+    ended.update(
+        state=Job.State.QUEUED, error="", losses=0, sends=0, finished_at=None, heartbeat_at=timezone.now()
+    )
+    if len(ids) > 1:
+        Job.objects.filter(pk__in=ids, parent=None).update(state=Job.State.WAITING)
+    send_on_commit(*ids)

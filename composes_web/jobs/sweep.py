@@ -1,0 +1,59 @@
+"""Finds jobs whose message or process was lost, and sends them again a bounded number of times."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from composes_web.jobs import services
+from composes_web.jobs.models import Job
+
+WORKER_VARIABLE = "COMPOSES_WORKER_ID"
+SILENCE = timedelta(seconds=90)
+MAX_LOSSES = 3
+# The wait doubles with each message, so a job may queue behind others for about six days.
+FIRST_WAIT = timedelta(seconds=30)
+MAX_SENDS = 14
+
+
+def sweep() -> None:
+    now = timezone.now()
+    _requeue_lost(Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - SILENCE))
+    queued = Job.objects.filter(state=Job.State.QUEUED)
+    for job in queued.filter(heartbeat_at__lt=now - FIRST_WAIT):
+        if job.heartbeat_at + FIRST_WAIT * 2**job.sends > now:
+            continue
+        if job.sends >= MAX_SENDS:
+            services.fail(job, "No worker took this job. Start one with `composes worker`, and try again.")
+        elif queued.filter(pk=job.pk, sends=job.sends).update(sends=F("sends") + 1):
+            services.send_on_commit(job.pk)
+
+
+def _requeue_lost(silent: QuerySet[Job]) -> None:
+    for job in silent:
+        with transaction.atomic():
+            row = silent.filter(pk=job.pk)
+            if not row.update(state=Job.State.QUEUED, losses=F("losses") + 1, heartbeat_at=timezone.now()):
+                continue
+            if job.losses + 1 < MAX_LOSSES:
+                services.send_on_commit(job.pk)
+            else:
+                services.fail(
+                    job, f"The worker died {MAX_LOSSES} times on this job, perhaps for lack of memory."
+                )
+
+
+def resend_queued() -> None:
+    """For a worker that has just started, perhaps with an empty broker."""
+    services.send_on_commit(
+        *Job.objects.filter(state=Job.State.QUEUED).order_by("pk").values_list("pk", flat=True)
+    )
+
+
+def release(*, worker: str) -> None:
+    """Queue again what a worker was doing when it was stopped."""
+    held = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+    ids = list(held.values_list("pk", flat=True))
+    held.update(state=Job.State.QUEUED, heartbeat_at=timezone.now())
+    services.send_on_commit(*ids)

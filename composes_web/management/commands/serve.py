@@ -1,0 +1,73 @@
+import socket
+import time
+from argparse import ArgumentParser
+from typing import Any
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.module_loading import import_string
+
+from composes_web.command import ComposesCommand
+from composes_web.errors import UserError
+from composes_web.management.commands.worker import add_concurrency_option
+from composes_web.projects import invitations, services
+
+ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Command(ComposesCommand):
+    help = "Start the site and a worker. Ctrl-C stops both."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add example studies and results")
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
+        parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: 8000)")
+        parser.add_argument("--no-worker", action="store_true", help="leave jobs to `composes worker`")
+        add_concurrency_option(parser)
+
+    def handle(
+        self, *, demo: bool, host: str, port: int, no_worker: bool, concurrency: int, **options: Any
+    ) -> None:
+        from composes_web.processes import Child, Web, Worker, supervise
+
+        host = _claimable_address(host, port)
+        project = services.first_project()
+        path = import_string(settings.COMPOSES_DEMO)(project) if demo else reverse("admin:index")
+        token = invitations.setup_token(project)
+        children: list[Child] = [Web(host, port)] + ([] if no_worker else [Worker(concurrency)])
+
+        def announce() -> None:
+            local = ANY_ADDRESS.get(host, host)
+            _wait_for(local, port)
+            site = f"http://[{local}]:{port}" if ":" in local else f"http://{local}:{port}"
+            self.stdout.write(f"COMPOSES is running at {site}{path}")
+            if token:
+                link = f"{site}{reverse('join', args=[token])}?{urlencode({'next': path}, safe='/')}"
+                self.stdout.write(f"Choose your password with this set-up link. It works once:\n  {link}")
+            self.stdout.write(f"Data folder: {settings.COMPOSES_HOME}\nCtrl-C stops the site.")
+            self.stdout.flush()
+
+        supervise(children, ready=announce)
+
+
+def _claimable_address(host: str, port: int) -> str:
+    """granian would share a busy port with its holder, and two sites would answer in turn."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
+    except (OSError, OverflowError) as error:
+        raise UserError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
+        ) from error
+
+
+def _wait_for(host: str, port: int) -> None:
+    for _ in range(600):
+        try:
+            socket.create_connection((host, port), timeout=1).close()
+            return
+        except OSError:
+            time.sleep(0.05)
+    raise UserError("The web server did not start. Its own message is above.")

@@ -1,0 +1,63 @@
+"""The admin shell: its look, its sidebar, and the tabs of a study's pages."""
+
+from typing import Any
+
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+
+
+def _link(title: str, icon: str, route: str) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(route)}
+
+
+SIDEBAR = {
+    "": [
+        _link("Home", "home", "admin:index"),
+    ],
+    "Design and collect": [
+        _link("Studies", "fact_check", "admin:judgments_study_changelist"),
+    ],
+    "Model and compare": [
+        _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),
+    ],
+    "Project": [
+        _link("Members", "group", "members"),
+        _link("Audit trail", "history", "admin:projects_auditentry_changelist"),
+        _link("All projects", "folder_open", "projects"),
+    ],
+}
+
+# (title, route that takes the study's id, whether an imported study has the tab too)
+STUDY_TABS = [
+    ("Overview", "study", True),
+]
+
+_TEAL = {
+    "50": "#f0fdfa",
+    "100": "#ccfbf1",
+    "200": "#99f6e4",
+    "300": "#5eead4",
+    "400": "#2dd4bf",
+    "500": "#14b8a6",
+    "600": "#0f766e",
+    "700": "#115e59",
+    "800": "#134e4a",
+    "900": "#0b3b38",
+    "950": "#042f2e",
+}
+
+UNFOLD = {
+    "SITE_TITLE": "COMPOSES",
+    "SITE_HEADER": "COMPOSES",
+    "SITE_SUBHEADER": "composes_web.projects.access.current_project_name",
+    "SITE_SYMBOL": "join",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda _: static("icon.svg")}],
+    "THEME": "light",
+    "SHOW_HISTORY": False,
+    "SHOW_VIEW_ON_SITE": False,
+    "COLORS": {"primary": _TEAL},
+    "STYLES": [lambda _: static("css/site.css")],
+    "SCRIPTS": [lambda _: static("js/site.js")],
+    "SIDEBAR": {"navigation": [{"title": title, "items": items} for title, items in SIDEBAR.items()]},
+}

@@ -1,0 +1,53 @@
+"""What every researcher page shares: the sign-in check, the admin shell, and users' errors."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import admin, messages
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from composes_web.errors import UserError
+
+
+def page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """Require a signed-in researcher, and show any `UserError` that the view lets out."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return view(request, *args, **kwargs)
+        except UserError as error:
+            back = request.headers.get("Referer", "")
+            if request.method == "POST" and url_has_allowed_host_and_scheme(back, {request.get_host()}):
+                messages.error(request, str(error))
+                return redirect(back)
+            return render_page(request, "problem.html", "That did not work", problem=str(error), status=400)
+
+    return admin.site.admin_view(guarded)
+
+
+def render_page(
+    request: HttpRequest, template: str, title: str, /, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    return render(
+        request, template, {**admin.site.each_context(request), "title": title, **context}, status=status
+    )
+
+
+@contextmanager
+def form_errors(form: BaseForm) -> Iterator[None]:
+    """Show a `UserError` above the form, so that nothing typed is lost."""
+    try:
+        yield
+    except UserError as error:
+        form.add_error(None, str(error))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    problem = str(exception) or "Your role in this project does not allow that."
+    return render_page(request, "problem.html", "Not allowed", problem=problem, status=403)

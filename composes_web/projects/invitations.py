@@ -1,0 +1,54 @@
+"""Single-use links that let someone into a project."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from composes_web.errors import UserError
+from composes_web.projects import audit
+from composes_web.projects.models import Invitation, Membership, Project, Role
+
+LIFETIME = timedelta(days=7)
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def invite(*, project: Project, role: Role, sender: User | None) -> str:
+    token = secrets.token_urlsafe(24)
+    project.invitations.create(
+        role=role, digest=_digest(token), sender=sender, expires_at=timezone.now() + LIFETIME
+    )
+    if sender:
+        audit.record(project=project, actor=sender, action="made invitation", subject=role.label)
+    return token
+
+
+def setup_token(project: Project) -> str | None:
+    """A token that makes its holder the first owner, or None once there is one. It replaces the last."""
+    project.invitations.filter(sender=None).delete()
+    if project.memberships.filter(role=Role.OWNER).exists():
+        return None
+    return invite(project=project, role=Role.OWNER, sender=None)
+
+
+def find(token: str) -> Invitation | None:
+    return Invitation.objects.filter(digest=_digest(token), expires_at__gt=timezone.now()).first()
+
+
+@transaction.atomic
+def accept(*, invitation: Invitation, user: User) -> None:
+    """Use the invitation up, saving `user` if they are new. A member never loses rank by it."""
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise UserError("This link has already been used. Ask for a new one.")
+    user.is_staff = True  # It only opens the admin's door: rights come from memberships alone.
+    user.save()
+    project, role = invitation.project, Role(invitation.role)
+    Membership.objects.get_or_create(project=project, user=user, defaults={"role": role})
+    Membership.objects.filter(project=project, user=user, role__lt=role).update(role=role)
+    audit.record(project=project, actor=user, action="joined", subject=project, detail=role.label)

@@ -1,0 +1,135 @@
+"""Settings. docs/running.md lists the environment variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+
+from composes_web import navigation
+from composes_web.home import open_home
+
+env = environ.Env()
+
+COMPOSES_HOME = Path(env("COMPOSES_HOME", default="") or platformdirs.user_data_dir("composes"))
+COMPOSES_HOME = COMPOSES_HOME.expanduser().resolve()
+COMPOSES_PUBLIC_URL = env("COMPOSES_PUBLIC_URL", default="").rstrip("/")
+COMPOSES_DATASETS = env("COMPOSES_DATASETS", default="")
+REDIS_URL = env("REDIS_URL", default="")
+
+# The apps are wired by dotted name only.
+COMPOSES_DEMO = "evaluation.demo.build"
+COMPOSES_UPKEEP = [
+    "composes_web.jobs.sweep.sweep",
+]
+
+SECRET_KEY = open_home(COMPOSES_HOME)
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("COMPOSES_ALLOWED_HOSTS", default=[])]
+if COMPOSES_PUBLIC_URL:
+    _public = urlsplit(COMPOSES_PUBLIC_URL)
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+
+INSTALLED_APPS = [
+    "composes_web",
+    "composes_web.projects",
+    "composes_web.jobs",
+    "judgments",
+    "modeling",
+    "evaluation",
+    "unfold",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py finds the admin modules, so commands start fast
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ROOT_URLCONF = "composes_web.urls"
+WSGI_APPLICATION = "composes_web.wsgi.application"
+
+# A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "composes_web.templatetags.shell",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS: list[Any] = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+_database: dict[str, Any]
+if env("DATABASE_URL", default=""):
+    _database = env.db_url("DATABASE_URL")
+else:
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": COMPOSES_HOME / "composes.sqlite3"}
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = {
+        # FULL, because a power cut can undo the last commits under NORMAL. Erased rows are overwritten.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    }
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": None}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+LOGOUT_REDIRECT_URL = "admin:login"
+# Participants are sent no cookie, even in a researcher's browser.
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = "/admin/"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = env("COMPOSES_TIME_ZONE", default="UTC")
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+UNFOLD = navigation.UNFOLD

@@ -1,0 +1,16 @@
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+admin.autodiscover()
+admin.site.unregister([User, Group])  # Accounts come from invitations alone.
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", include("composes_web.projects.urls")),
+    path("admin/", include("composes_web.jobs.urls")),
+    path("admin/", include("judgments.urls")),
+    path("admin/", admin.site.urls),
+]
+handler403 = "composes_web.pages.forbidden"

@@ -1,0 +1,3 @@
+from judgments.admin import studies
+
+__all__ = ["studies"]

@@ -1,0 +1,1 @@
+"""Scales, lists, orders and design checks. Nothing here needs Django."""

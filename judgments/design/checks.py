@@ -1,0 +1,234 @@
+"""The design check: what would stop a launch, what deserves a look, and what the study will cost."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from composes_web.errors import UserError
+from composes_web.stimuli import Task
+from judgments.design.lists import usual_cells
+from judgments.design.orders import check_order
+from judgments.design.scales import Scale, comprehension_options
+from judgments.design.spec import Design, Layout, Role, Row, Trial
+from judgments.design.trials import group
+
+WORDS_A_SECOND = 4  # silent reading, about 240 words a minute
+SECONDS_AN_ANSWER = 3
+SECONDS_A_BREAK = 20
+LONG_MINUTES = 45
+LENGTH_DIFFERENCE = 0.2
+EXAMPLES = 5
+
+
+class Condition(NamedTuple):
+    name: str
+    stimuli: int
+    words: float
+    characters: float
+    fewest_in_a_list: int
+    most_in_a_list: int
+
+
+@dataclass(frozen=True)
+class Report:
+    errors: list[str]
+    warnings: list[str]
+    passed: list[str]
+    conditions: list[Condition]
+    lists: int = 0
+    trials: int = 0  # of the longest list
+    fillers_a_target: float = 0
+    minutes: float = 0
+
+
+def _some(examples: Sequence[str]) -> str:
+    more = f"; and {len(examples) - EXAMPLES:,} more" if len(examples) > EXAMPLES else ""
+    return "; ".join(examples[:EXAMPLES]) + more
+
+
+def _words(row: Row) -> int:
+    return len(f"{row.text} {row.text2}".split())
+
+
+def stimulus_errors(rows: Sequence[Row], task: Task, scale: Scale) -> list[str]:
+    """Stimuli that this task and scale cannot show or mark."""
+    faults: dict[str, list[str]] = {}
+    for row in rows:
+        try:
+            _check_stimulus(row, task, scale)
+        except UserError as error:
+            faults.setdefault(str(error), []).append(f'"{row.item}"')
+    return [f"{fault} See item {_some(list(dict.fromkeys(items)))}." for fault, items in faults.items()][:20]
+
+
+def _check_stimulus(row: Row, task: Task, scale: Scale) -> None:
+    if task.paired and not row.text2:
+        raise UserError(f"The {task} task needs two texts. Fill in the text2 column.")
+    if row.text2 and not task.paired:
+        raise UserError(
+            "The plausibility task shows one text. Empty the text2 column, or choose another task."
+        )
+    if row.expected and scale.stimuli_per_trial == 1:
+        try:
+            scale.accepted(row.expected)
+        except UserError as error:
+            raise UserError(f"The expected answer {error}") from None
+    if row.question and scale.stimuli_per_trial > 1:
+        raise UserError("A comprehension question needs a scale that shows one stimulus at a time.")
+    if row.question:
+        comprehension_options(row.answer)
+
+
+def check_design(
+    rows: Sequence[Row], lists: list[list[Trial]], *, scale: Scale, design: Design, places: int, reading: str
+) -> Report:
+    """`reading` is all that a participant reads besides the stimuli."""
+    targets = [row for row in rows if row.role == Role.TARGET]
+    conditions = _conditions(targets, lists)
+    longest = max(lists, key=len)
+    roles = Counter(trial.role for trial in longest)
+    minutes = _minutes(rows, longest, scale, design, reading)
+    findings = {
+        "Every item has its usual conditions, once each.": _cell_warnings(targets),
+        "No text appears twice.": _duplicate_warnings(rows),
+        "Each list shows its conditions about equally often.": _balance_warnings(conditions),
+        "The conditions are alike in length.": _length_warnings(conditions),
+        "The places divide evenly among the lists.": _place_warnings(places, len(lists), design),
+        "There are fillers and attention checks.": _padding_warnings(rows, roles, len(conditions), scale),
+        f"It takes under {LONG_MINUTES} minutes.": _time_warnings(minutes),
+    }
+    warnings = {passed: list(found) for passed, found in findings.items()}
+    return Report(
+        errors=_order_errors(lists, design),
+        warnings=[warning for found in warnings.values() for warning in found],
+        passed=[passed for passed, found in warnings.items() if not found],
+        conditions=conditions,
+        lists=len(lists),
+        trials=len(longest),
+        fillers_a_target=roles[Role.FILLER] / roles[Role.TARGET],
+        minutes=minutes,
+    )
+
+
+def _order_errors(lists: list[list[Trial]], design: Design) -> list[str]:
+    try:
+        for trials in lists if design.gap or design.fillers_first else []:
+            check_order(trials, design)
+    except UserError as error:
+        return [str(error)]
+    return []
+
+
+def _conditions(targets: list[Row], lists: list[list[Trial]]) -> list[Condition]:
+    condition_of = {row.id: row.condition for row in targets}
+    seen: dict[str | None, list[int]] = {}
+    for trials in lists:
+        for name, count in Counter(condition_of.get(id) for trial in trials for id in trial.stimuli).items():
+            seen.setdefault(name, []).append(count)
+    return [
+        Condition(
+            name,
+            len(rows),
+            fmean(map(_words, rows)),
+            fmean(len(row.text) + len(row.text2) for row in rows),
+            min(seen[name]) if len(seen[name]) == len(lists) else 0,
+            max(seen[name]),
+        )
+        for name, rows in sorted(group(targets, lambda row: row.condition).items())
+    ]
+
+
+def _minutes(rows: Sequence[Row], trials: list[Trial], scale: Scale, design: Design, reading: str) -> float:
+    times_shown = Counter(id for trial in trials for id in trial.stimuli)
+    shown = [row for row in rows for _ in range(times_shown[row.id])]
+    words = len(reading.split()) + sum(
+        _words(row) + len(f"{row.context} {row.question}".split()) for row in shown
+    )
+    answers = len(trials) * len(scale.questions) + sum(bool(row.question) for row in shown)
+    breaks = (len(trials) - 1) // design.break_every if design.break_every else 0
+    return (words / WORDS_A_SECOND + answers * SECONDS_AN_ANSWER + breaks * SECONDS_A_BREAK) / 60
+
+
+def _cell_warnings(targets: list[Row]) -> Iterator[str]:
+    items = group(targets, lambda row: row.item)
+    shapes = {item: tuple(sorted(row.condition for row in rows)) for item, rows in items.items()}
+    usual = usual_cells(Counter(shapes.values()))
+    missing = [
+        f'item {item} has no "{name}"'
+        for item, shape in shapes.items()
+        for name in sorted({*usual[shape]} - {*shape})
+    ]
+    repeated = [
+        f'item {item} has "{name}" {count} times'
+        for item, shape in shapes.items()
+        if len(set(shape)) < len(shape)
+        for name, count in Counter(shape).items()
+        if name and count > 1
+    ]
+    if missing:
+        yield f"Missing cells: {_some(missing)}. Such items rotate through the conditions that they have."
+    if repeated:
+        yield f"Repeated cells: {_some(repeated)}. The repeats take turns like any other condition."
+
+
+def _duplicate_warnings(rows: Sequence[Row]) -> Iterator[str]:
+    texts = group(rows, lambda row: (row.context, row.text.casefold(), row.text2.casefold()))
+    twice = [
+        f'"{same[0].text[:60]}" (items {", ".join(row.item for row in same[:EXAMPLES])})'
+        for same in texts.values()
+        if len(same) > 1
+    ]
+    if twice:
+        yield f"Duplicate texts: {_some(twice)}."
+
+
+def _balance_warnings(conditions: list[Condition]) -> Iterator[str]:
+    rare = min(conditions, key=lambda condition: condition.fewest_in_a_list)
+    common = max(conditions, key=lambda condition: condition.most_in_a_list)
+    if common.most_in_a_list > rare.fewest_in_a_list + (len(conditions) == 1 or rare.fewest_in_a_list > 4):
+        yield (
+            f'Imbalance: a participant sees "{rare.name}" as few as {rare.fewest_in_a_list} times, and '
+            f'"{common.name}" as many as {common.most_in_a_list}. Lists come out even when the number of '
+            "items is a multiple of the number of conditions."
+        )
+
+
+def _length_warnings(conditions: list[Condition]) -> Iterator[str]:
+    short = min(conditions, key=lambda condition: condition.characters)
+    long = max(conditions, key=lambda condition: condition.characters)
+    if long.characters > short.characters * (1 + LENGTH_DIFFERENCE):
+        yield (
+            f'Lengths differ: "{long.name}" averages {long.characters:.0f} characters and "{short.name}" '
+            f"{short.characters:.0f}. Length may explain a difference in their ratings."
+        )
+
+
+def _place_warnings(places: int, lists: int, design: Design) -> Iterator[str]:
+    if places < lists:
+        yield f"With {places} places for {lists} lists, some stimuli get no rating. Use at least {lists}."
+    elif places % lists and design.layout is not Layout.POOL:
+        yield f"{places} places do not divide among {lists} lists. {places - places % lists + lists} would."
+
+
+def _padding_warnings(
+    rows: Sequence[Row], roles: Counter[str], conditions: int, scale: Scale
+) -> Iterator[str]:
+    if conditions > 1 and roles[Role.FILLER] < roles[Role.TARGET]:
+        yield (
+            f"A list has {roles[Role.FILLER]} fillers for {roles[Role.TARGET]} targets. With under one "
+            "filler a target, participants may notice what is being varied."
+        )
+    elif not roles[Role.FILLER]:
+        yield "There are no fillers. That is usual for norming, where there is no design to hide."
+    checks = [row for row in rows if row.role == Role.CHECK]
+    if not checks:
+        yield 'There is no attention check. Add a stimulus with the role "check" and an expected answer.'
+    elif (any if scale.stimuli_per_trial == 1 else all)(not row.expected for row in checks):
+        yield "An attention check has no expected answer, so nobody can fail it."
+
+
+def _time_warnings(minutes: float) -> Iterator[str]:
+    if minutes > LONG_MINUTES:
+        yield f"It takes about {minutes:.0f} minutes, and attention fades. A sparse pool is shorter."

@@ -1,0 +1,116 @@
+"""The scale, question and instructions that a new study starts with."""
+
+from typing import NamedTuple
+
+from composes_web.stimuli import Task
+from judgments.design.scales import Kind, Scale
+
+CONSENT = """\
+This is a research study about language. You will read short texts and judge them. There are no known risks.
+
+- Taking part is voluntary. You may stop at any time with **Withdraw**.
+- We store your answers and how long each one takes, under a random code. We do not store your IP address.
+- Your answers may be published and shared with other researchers, in a form that does not identify you.
+
+By continuing, you confirm that you are at least 18 years old and agree to take part."""
+
+DEBRIEF = "Thank you. Your answers help us test how well computer models of meaning agree with people."
+
+
+class _Words(NamedTuple):
+    about: str
+    low_example: str
+    high_example: str
+    ends: tuple[str, str]
+    graded: str
+    yes_no: str
+    choice: str
+    extremes: tuple[str, str]
+    reference: str
+
+
+_WORDS = {
+    Task.PLAUSIBILITY: _Words(
+        about="You will read sentences and judge how **plausible** they are: how easily what they describe "
+        "could happen in the real world. Judge the meaning, not the style.",
+        low_example="*The sandwich repaired a thunderstorm* makes no sense.",
+        high_example="*The baker opened her shop at dawn* is completely plausible.",
+        ends=("Makes no sense", "Completely plausible"),
+        graded="How plausible is this?",
+        yes_no="Is this plausible?",
+        choice="Which is more plausible?",
+        extremes=("Most plausible", "Least plausible"),
+        reference="The librarian carried a goose upstairs.",
+    ),
+    Task.SIMILARITY: _Words(
+        about="You will read pairs of texts and judge how **similar in meaning** the two are. "
+        "Judge the meaning, not how many words they share.",
+        low_example="*The pilot landed safely* and *My soup is cold* are completely different.",
+        high_example="*The child fell asleep* and *The kid dozed off* mean the same.",
+        ends=("Completely different", "Same meaning"),
+        graded="How similar in meaning are these?",
+        yes_no="Do these mean the same?",
+        choice="Which pair is more similar in meaning?",
+        extremes=("Most similar", "Least similar"),
+        reference="A man is cooking rice. / A woman is baking bread.",
+    ),
+    Task.ENTAILMENT: _Words(
+        about="You will read pairs of sentences about one situation. **Suppose that the first is true**, and "
+        "judge the second. Take it that the things mentioned exist: *all cats* means that there are cats.",
+        low_example="Given *A poodle is barking*, *No dog is making a sound* is certainly false, "
+        "while *A poodle is hungry* may or may not be true.",
+        high_example="Given *A poodle is barking*, *A dog is making a noise* is certainly true.",
+        ends=("Certainly false", "Certainly true"),
+        graded="If the first sentence is true, the second is…",
+        yes_no="If the first sentence is true, must the second be true?",
+        choice="In which pair does the second sentence follow more surely from the first?",
+        extremes=("Follows most surely", "Follows least surely"),
+        reference="The street is wet. / It has rained.",
+    ),
+}
+
+_HOW = {
+    Kind.LIKERT: "Choose a point on the scale. Use the points between the ends for cases in between.",
+    Kind.SLIDER: "Move the slider to the place that fits. Use the whole of its range.",
+    Kind.MAGNITUDE: "Compare each one with the reference, and type any number above zero: twice the "
+    "reference's number for twice as much, half for half as much.",
+    Kind.YES_NO: "Answer yes or no.",
+    Kind.FORCED_CHOICE: "You will see two at a time. Choose one, even when it is close.",
+    Kind.BEST_WORST: "You will see four at a time. Choose the highest and the lowest, even when it is close.",
+    Kind.LABELS: "Choose one of the three answers.",
+}
+
+
+def kinds_for(task: Task) -> list[Kind]:
+    """The scales that suit a task, its default first."""
+    if task is Task.ENTAILMENT:
+        return [Kind.LABELS, Kind.LIKERT, Kind.SLIDER, Kind.YES_NO]
+    return [kind for kind in Kind if kind is not Kind.LABELS]
+
+
+def default_scale(task: Task, kind: Kind | None = None) -> Scale:
+    kind, words = kind or kinds_for(task)[0], _WORDS[task]
+    return {
+        Kind.LIKERT: Scale(kind, labels=words.ends),
+        Kind.SLIDER: Scale(kind, low=0, high=100, labels=words.ends),
+        Kind.MAGNITUDE: Scale(kind, reference=words.reference),
+        Kind.YES_NO: Scale(kind, low=0, high=1, labels=("No", "Yes")),
+        Kind.FORCED_CHOICE: Scale(kind),
+        Kind.BEST_WORST: Scale(kind, labels=words.extremes),
+        Kind.LABELS: Scale(kind, labels=("Certainly true", "May or may not be true", "Certainly false")),
+    }[kind]
+
+
+def default_question(task: Task, kind: Kind) -> str:
+    words = _WORDS[task]
+    best_worst = "Which is the {} and which is the {}?".format(*map(str.lower, words.extremes))
+    special = {Kind.YES_NO: words.yes_no, Kind.FORCED_CHOICE: words.choice, Kind.BEST_WORST: best_worst}
+    return special.get(kind, words.graded)
+
+
+def default_instructions(task: Task, kind: Kind) -> str:
+    words = _WORDS[task]
+    return (
+        f"{words.about}\n\nFor example:\n\n- {words.high_example}\n- {words.low_example}\n\n"
+        f"{_HOW[kind]} Go with your first impression."
+    )

@@ -1,0 +1,81 @@
+"""A design's settings, and the plain rows and trials that lists and orders are made of."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+MAX_TRIALS = 5_000  # for one participant
+MAX_PLACES = 100_000
+MAX_POOL_RATINGS = 2_000_000
+
+
+class Role(StrEnum):
+    TARGET = "target"
+    FILLER = "filler"
+    PRACTICE = "practice"
+    CHECK = "check"
+
+
+class Layout(StrEnum):
+    LATIN = "latin"
+    ALL = "all"
+    POOL = "pool"
+
+
+LAYOUT_NAMES = {
+    Layout.LATIN: "Latin square",
+    Layout.ALL: "Everyone rates everything",
+    Layout.POOL: "Sparse pool",
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    layout: Layout = Layout.LATIN
+    ratings_per_stimulus: int = 10  # pool only
+    targets_per_participant: int = 50  # pool only
+    shuffle: bool = True
+    gap: int = 0  # other trials between two targets of one condition, at the least
+    fillers_first: int = 0
+    shuffle_blocks: bool = False
+    break_every: int = 0
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Design":
+        return cls(**{**stored, "layout": Layout(stored.get("layout", Layout.LATIN))})
+
+    def __str__(self) -> str:
+        if self.layout is not Layout.POOL:
+            return LAYOUT_NAMES[self.layout]
+        return (
+            f"Sparse pool: {self.ratings_per_stimulus} ratings a stimulus, "
+            f"up to {self.targets_per_participant} targets a participant"
+        )
+
+
+class Row(NamedTuple):
+    """A stimulus, as far as a design cares."""
+
+    id: int
+    item: str
+    condition: str = ""
+    role: str = Role.TARGET
+    block: str = ""
+    text: str = ""
+    text2: str = ""
+    context: str = ""
+    expected: str = ""
+    question: str = ""
+    answer: str = ""
+
+
+class Trial(NamedTuple):
+    """One screen. It is stored as a JSON array, which `Trial(*stored)` reads back."""
+
+    stimuli: list[int]  # ids, in the order shown
+    item: str
+    condition: str
+    role: str
+    block: str
+    swapped: bool = False  # `text2` is shown first
+    pause: bool = False  # a break comes before it

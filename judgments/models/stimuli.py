@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.db import models, transaction
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Project, Scoped
+from judgments.design.spec import Role
+
+
+class StimulusSet(Scoped):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="stimulus_sets")
+    name = models.CharField(max_length=200)
+    factors = models.JSONField(
+        default=list, help_text="Keys of a stimulus's `extra` that its condition crosses."
+    )
+    marks_target = models.BooleanField(
+        default=False, help_text="A word *between asterisks* is the target word."
+    )
+    created_at = models.DateTimeField("created", auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def frozen(self) -> bool:
+        return self.studies.exclude(state="draft").exists()
+
+    def lock(self) -> None:
+        """Hold the set until the transaction ends, so that an edit and a launch cannot cross."""
+        StimulusSet.objects.select_for_update().get(pk=self.pk)
+
+    def ensure_editable(self) -> None:
+        """Call this inside the transaction of any change to the set's stimuli."""
+        self.lock()
+        if self.frozen:
+            raise UserError(
+                f'A launched study shows "{self}", so it cannot change. Make a copy and edit that.'
+            )
+
+
+class Stimulus(Scoped):
+    """Stimuli keep the order of their ids."""
+
+    project_path = "stimulus_set__project"
+
+    stimulus_set = models.ForeignKey(StimulusSet, models.CASCADE, related_name="stimuli")
+    item = models.TextField()
+    condition = models.TextField(blank=True)
+    role = models.CharField(
+        max_length=8, choices=[(r.value, r.title()) for r in Role], default=Role.TARGET.value
+    )
+    text = models.TextField()
+    text2 = models.TextField("second text", blank=True)
+    context = models.TextField(blank=True)
+    expected = models.TextField(
+        blank=True, help_text='For a check, gold item or practice: "7", "5-7" or a label.'
+    )
+    feedback = models.TextField(blank=True, help_text="Shown after a practice trial.")
+    question = models.TextField(blank=True, help_text="A comprehension question.")
+    answer = models.TextField(
+        blank=True, help_text='"yes", "no", or options joined by "|", the right one first.'
+    )
+    block = models.TextField(blank=True)
+    extra = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "stimuli"
+
+    def __str__(self) -> str:
+        return f"{self.text} / {self.text2}" if self.text2 else self.text
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.stimulus_set.ensure_editable()
+        super().save(*args, **kwargs)
+
+    @transaction.atomic
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        self.stimulus_set.ensure_editable()
+        return super().delete(*args, **kwargs)

@@ -1,0 +1,154 @@
+import json
+import secrets
+from dataclasses import asdict
+from typing import Any
+
+from django.db import models, transaction
+from django.urls import reverse
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Project, Scoped
+from composes_web.stimuli import Task
+from judgments.design.scales import Scale
+from judgments.design.spec import Design, Trial
+from judgments.models.stimuli import StimulusSet
+
+
+def new_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+def _as_json(settings: Scale | Design) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(settings)))
+
+
+class Study(Scoped):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Origin(models.TextChoices):
+        COLLECTED = "collected", "Collected here"
+        IMPORTED = "imported"
+        SIMULATED = "simulated"
+        PANEL = "panel", "Panel's gold set"
+
+    # What participants are shown. None of it changes after the launch.
+    SHOWN = (
+        "task",
+        "stimulus_set_id",
+        "scale_settings",
+        "design_settings",
+        "seed",
+        "heading",
+        "language",
+        "question",
+        "consent",
+        "instructions",
+        "debrief",
+        "questionnaire",
+        "wording",
+    )
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
+    slug = models.SlugField(max_length=80)
+    title = models.CharField(max_length=200, help_text="For researchers only.")
+    credit = models.TextField(blank=True, help_text="Whose data this is, and its licence.")
+    state = models.CharField(max_length=8, choices=State, default=State.DRAFT)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.COLLECTED)
+    places = models.PositiveIntegerField(default=0)
+    hourly_pay = models.DecimalField(max_digits=8, decimal_places=2, default=12)
+
+    task = models.CharField(max_length=12, choices=[(task.value, task.title()) for task in Task])
+    stimulus_set = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies")
+    scale_settings = models.JSONField(default=dict)
+    design_settings = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(default=new_seed)
+    heading = models.CharField(max_length=200, default="A study about language")
+    language = models.CharField(max_length=35, default="en")
+    question = models.TextField(blank=True)
+    consent = models.TextField(blank=True)
+    instructions = models.TextField(blank=True)
+    debrief = models.TextField(blank=True)
+    # Each entry: {"name", "label", "kind": "text" | "number" | "choice", "options", "required", "eligible"}.
+    # If a choice lists `eligible` options, any other answer screens the person out.
+    questionnaire = models.JSONField(default=list, blank=True)
+    wording = models.JSONField(default=dict, blank=True)
+
+    created_at = models.DateTimeField("created", auto_now_add=True)
+    launched_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "studies"
+        constraints = [
+            models.UniqueConstraint(fields=["project", "slug"], name="one_slug_in_a_project"),
+            # A participant's link holds the slug alone.
+            models.UniqueConstraint(fields=["slug"], condition=models.Q(origin="collected"), name="one_link"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        stored = Study.objects.select_for_update().filter(pk=self.pk).first() if self.pk else None
+        if stored and not stored.is_draft:
+            changed = any(getattr(stored, name) != getattr(self, name) for name in (*self.SHOWN, "slug"))
+            if changed or self.is_draft:
+                raise UserError(
+                    "This study is launched, so what it shows cannot change. Make a copy to edit."
+                )
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.from_dict(self.scale_settings)
+
+    @scale.setter
+    def scale(self, scale: Scale) -> None:
+        self.scale_settings = _as_json(scale)
+
+    @property
+    def design(self) -> Design:
+        return Design.from_dict(self.design_settings)
+
+    @design.setter
+    def design(self, design: Design) -> None:
+        self.design_settings = _as_json(design)
+
+    @property
+    def is_draft(self) -> bool:
+        return self.state == self.State.DRAFT
+
+    @property
+    def is_collected(self) -> bool:
+        """Whether participants come to this site for it."""
+        return self.origin == self.Origin.COLLECTED
+
+
+class StudyList(Scoped):
+    """The trials that one participant gets, fixed at the launch, and how many completions are wanted."""
+
+    project_path = "study__project"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="lists")
+    number = models.PositiveIntegerField()
+    places = models.PositiveIntegerField()
+    stored_trials = models.JSONField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_list_number")]
+
+    def __str__(self) -> str:
+        return f"List {self.number}"
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [Trial(*stored) for stored in self.stored_trials]

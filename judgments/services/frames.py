@@ -1,0 +1,49 @@
+"""A study's data as data frames, for the statistics."""
+
+import hashlib
+from typing import Any
+
+import pandas as pd
+from django.db.models import Count, Max, QuerySet
+
+from judgments.models import Study
+
+
+def _frame(rows: QuerySet[Any], *fields: str) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.order_by("pk").values_list(*fields)), columns=list(fields))
+
+
+def stimuli_frame(study: Study) -> pd.DataFrame:
+    """Stimuli of every role, indexed by id. `extra` holds the factors' levels and any other columns."""
+    fields = ("pk", "item", "condition", "role", "text", "text2", "context", "expected", "extra")
+    return _frame(study.stimulus_set.stimuli.all(), *fields).set_index("pk").rename_axis("stimulus")
+
+
+def ratings_frame(study: Study) -> pd.DataFrame:
+    """The included ratings, of every role and question. `participant` is a pseudonym, or missing."""
+    fields = (
+        "stimulus",
+        "participant",
+        "position",
+        "question",
+        "value",
+        "label",
+        "shown",
+        "swapped",
+        "rt_ms",
+    )
+    frame = _frame(study.ratings.included(), *fields).astype({"value": float, "rt_ms": float})
+    frame["participant"] = frame["participant"].map(dict(study.participants.values_list("pk", "pseudonym")))
+    return frame
+
+
+def summaries_frame(study: Study) -> pd.DataFrame:
+    fields = ("stimulus", "question", "mean", "label", "count", "split")
+    return _frame(study.summaries.all(), *fields).astype({"mean": float, "count": float})
+
+
+def fingerprint(study: Study) -> str:
+    """Changes whenever the included data does: an included participant's ratings are complete."""
+    participants = list(study.participants.included().order_by("pk").values_list("pk", flat=True))
+    summaries = study.summaries.aggregate(Count("pk"), Max("pk"))
+    return hashlib.sha256(repr((participants, summaries)).encode()).hexdigest()[:16]

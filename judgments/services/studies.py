@@ -1,0 +1,245 @@
+"""A study's life: create, check, launch, pause, close, copy and delete."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.text import slugify
+
+from composes_web.errors import UserError
+from composes_web.projects import audit
+from composes_web.projects.audit import Actor
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from judgments.design import checks, defaults
+from judgments.design.lists import share_places
+from judgments.design.scales import Kind, Scale
+from judgments.design.spec import MAX_PLACES, Design, Layout, Trial
+from judgments.models import StimulusSet, Study, StudyList
+from judgments.services import plans
+
+PLACES_A_LIST = 10
+SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
+
+
+def get_study(project: Project, slug: str) -> Study:
+    try:
+        return project.studies.get(slug=slug)
+    except Study.DoesNotExist:
+        known = ", ".join(project.studies.values_list("slug", flat=True)[:20]) or "none yet"
+        raise UserError(f'There is no study "{slug}" in {project}. Its studies: {known}.') from None
+
+
+def free_slug(project: Project, title: str) -> str:
+    stem = slugify(title)[:70].strip("-") or "study"
+    rivals = Study.objects.filter(
+        Q(project=project) | Q(origin=Study.Origin.COLLECTED), slug__startswith=stem
+    )
+    taken = set(rivals.values_list("slug", flat=True))
+    return next(
+        slug for n in range(1, len(taken) + 2) if (slug := stem if n == 1 else f"{stem}-{n}") not in taken
+    )
+
+
+def save_study(study: Study) -> None:
+    if not SLUG.fullmatch(study.slug):
+        raise UserError(f'"{study.slug}" cannot name a study. Use up to 80 letters a-z, digits, - and _.')
+    if not 0 <= study.places <= MAX_PLACES:
+        raise UserError(f"A study has 1 to {MAX_PLACES:,} places.")
+    try:
+        study.save()
+    except IntegrityError:
+        raise UserError(f'A study named "{study.slug}" already exists. Choose another name.') from None
+
+
+def create_study(
+    *,
+    project: Project,
+    slug: str,
+    task: Task,
+    stimulus_set: StimulusSet,
+    title: str = "",
+    scale: Scale | None = None,
+    **fields: Any,
+) -> Study:
+    """A draft with the task's defaults. `fields` sets any others, such as `design`, `places` or `origin`.
+
+    With `places` 0, the launch gives each list ten, or one in a pool. An import passes `state="closed"`.
+    """
+    scale = scale or defaults.default_scale(task)
+    texts = {
+        "question": defaults.default_question(task, scale.kind),
+        "instructions": defaults.default_instructions(task, scale.kind),
+        "consent": defaults.CONSENT,
+        "debrief": defaults.DEBRIEF,
+    }
+    study = Study(project=project, slug=slug, title=title or slug, task=task.value, stimulus_set=stimulus_set)
+    for name, value in {"scale": scale, "design": Design(), **texts, **fields}.items():
+        setattr(study, name, value)
+    save_study(study)
+    return study
+
+
+def set_scale(study: Study, scale: Scale) -> None:
+    """Change the scale. The question and instructions follow it, unless the researcher has edited them."""
+    scale.validate()
+    task, before = Task(study.task), study.scale.kind
+    for name, default in (
+        ("question", defaults.default_question),
+        ("instructions", defaults.default_instructions),
+    ):
+        if getattr(study, name) == default(task, before):
+            setattr(study, name, default(task, scale.kind))
+    study.scale = scale
+
+
+def wanted_places(study: Study, lists: int) -> int:
+    if study.design.layout is Layout.POOL and study.is_draft:
+        return lists
+    return study.places or lists * PLACES_A_LIST
+
+
+def check_study(study: Study) -> tuple[checks.Report, list[list[Trial]]]:
+    """The design check, and the lists that it checked."""
+    rows, scale = plans.design_rows(study), study.scale
+    errors = checks.stimulus_errors(rows, Task(study.task), scale)
+    try:
+        scale.validate()
+        lists = plans.draw_lists(study, rows) if study.is_draft else [own.trials for own in study.lists.all()]
+    except UserError as error:
+        return checks.Report([*errors, str(error)], [], [], []), []
+    report = checks.check_design(
+        rows,
+        lists,
+        scale=scale,
+        design=study.design,
+        places=wanted_places(study, len(lists)),
+        reading=f"{study.consent} {study.instructions} {study.debrief}",
+    )
+    return replace(report, errors=errors + report.errors), lists
+
+
+def _lock(study: Study) -> None:
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+
+
+@transaction.atomic
+def launch(study: Study, *, actor: Actor = None) -> checks.Report | None:
+    """Fix the lists and open the study. Launching an open study again changes nothing."""
+    _lock(study)
+    if study.state == Study.State.OPEN:
+        return None
+    if not study.is_draft:
+        remedy = "Resume it instead." if study.is_collected else "Copy it to collect new ratings."
+        raise UserError(f'"{study}" is {study.state}. {remedy}')
+    study.stimulus_set.lock()
+    report, lists = check_study(study)
+    if report.errors:
+        raise UserError("\n".join(["The study cannot launch yet.", *report.errors]))
+    study.places = wanted_places(study, len(lists))
+    shares = zip(lists, share_places(study.places, len(lists)), strict=True)
+    StudyList.objects.bulk_create(
+        StudyList(study=study, number=number, places=places, stored_trials=trials)
+        for number, (trials, places) in enumerate(shares, 1)
+    )
+    study.state, study.launched_at = Study.State.OPEN, timezone.now()
+    save_study(study)
+    detail = f"{study.places} places on {len(lists)} lists"
+    audit.record(project=study.project, actor=actor, action="launched", subject=study.slug, detail=detail)
+    return report
+
+
+def _ensure_launched(study: Study) -> None:
+    _lock(study)
+    if not study.is_collected:
+        raise UserError(f'The ratings of "{study}" were not collected here. Copy it to collect new ones.')
+    if study.is_draft:
+        raise UserError(f'"{study}" is not launched yet.')
+
+
+@transaction.atomic
+def set_state(study: Study, state: Study.State, *, actor: Actor = None) -> None:
+    """Pause, resume or close. This affects new starts alone: answers on their way are still stored."""
+    _ensure_launched(study)
+    if study.state != state:
+        study.state = state
+        study.save()
+        action = "resumed" if state == Study.State.OPEN else state.value
+        audit.record(project=study.project, actor=actor, action=action, subject=study.slug)
+
+
+@transaction.atomic
+def add_places(study: Study, count: int, *, actor: Actor = None) -> None:
+    """The new places go to the lists that have fewest."""
+    _ensure_launched(study)
+    if count < 1:
+        raise UserError("Add at least one place.")
+    study.places += count
+    save_study(study)
+    each, extra = divmod(study.places, study.lists.count())
+    study.lists.filter(number__lte=extra).update(places=each + 1)
+    study.lists.filter(number__gt=extra).update(places=each)
+    audit.record(
+        project=study.project, actor=actor, action="added places", subject=study.slug, detail=str(count)
+    )
+
+
+@transaction.atomic
+def copy_study(study: Study, *, slug: str = "") -> Study:
+    """A draft that shows the same, with its own editable copy of the stimuli and none of the ratings."""
+    from judgments.services.stimulus_sets import copy_set
+
+    shown = {
+        name: getattr(study, name) for name in Study.SHOWN if name not in ("task", "stimulus_set_id", "seed")
+    }
+    copy = create_study(
+        project=study.project,
+        slug=slug or free_slug(study.project, f"{study.slug}-copy"),
+        title=f"{study.title[:190]} (copy)",
+        task=Task(study.task),
+        stimulus_set=copy_set(study.stimulus_set),
+        places=study.places if study.is_collected else 0,
+        hourly_pay=study.hourly_pay,
+        **shown,
+    )
+    if not study.is_collected:
+        _make_fieldable(copy)
+    return copy
+
+
+def _make_fieldable(study: Study) -> None:
+    """An import knows its scale's range, but neither its labels nor how its stimuli were shared out."""
+    scale = study.scale
+    usual = defaults.default_scale(Task(study.task), scale.kind)
+    if not scale.labels and (scale.kind is not Kind.LABELS or scale.values == usual.values):
+        study.scale = replace(scale, labels=usual.labels, reference=scale.reference or usual.reference)
+    items = study.stimulus_set.stimuli.values("item").distinct().count()
+    if items > 3 * study.design.targets_per_participant:
+        study.design = replace(study.design, layout=Layout.POOL)
+    study.save()
+
+
+@transaction.atomic
+def delete_study(study: Study, *, confirmed_ratings: int, actor: Actor = None) -> None:
+    """Delete a study with all its data. The caller states how many ratings the researcher agreed to lose."""
+    _lock(study)
+    if study.state in (Study.State.OPEN, Study.State.PAUSED):
+        raise UserError("Close the study before you delete it.")
+    ratings = count_answers(study)
+    if ratings != confirmed_ratings:
+        raise UserError(
+            f"The study now holds {ratings:,} ratings, not {confirmed_ratings:,}. Nothing was deleted."
+        )
+    audit.record(
+        project=study.project, actor=actor, action="deleted", subject=study.slug, detail=f"{ratings} ratings"
+    )
+    for rows in (study.ratings, study.summaries, study.participants):
+        rows.all().delete()
+    study.delete()
+
+
+def count_answers(study: Study) -> int:
+    return study.ratings.count() + study.summaries.count()

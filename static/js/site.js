@@ -1,0 +1,23 @@
+// Small behaviours that researcher pages ask for with data attributes.
+
+document.addEventListener("click", (event) => {
+  const asking = event.target.closest("[data-confirm]");
+  if (asking && !confirm(asking.dataset.confirm)) event.preventDefault();
+
+  const copying = event.target.closest("[data-copy]");
+  if (copying) {
+    const source = document.getElementById(copying.dataset.copy);
+    getSelection().selectAllChildren(source);
+    navigator.clipboard?.writeText(source.textContent).then(() => (copying.textContent = "Copied"));
+  }
+});
+
+// A control with data-when="kind:likert,slider" shows only while the control "kind" has one of those values.
+function showRelevantFields() {
+  for (const control of document.querySelectorAll("[data-when]")) {
+    const [name, values] = control.dataset.when.split(":");
+    control.closest(".c-field").hidden = !values.split(",").includes(control.form.elements[name].value);
+  }
+}
+document.addEventListener("DOMContentLoaded", showRelevantFields);
+document.addEventListener("change", showRelevantFields);

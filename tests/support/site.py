@@ -1,0 +1,89 @@
+"""The real `composes` command and server, in processes of their own, on a fresh data folder."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PASSWORD = "a long enough phrase"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Site:
+    def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **env):
+        self.folder, self.home, self.command = folder, folder / "home", list(command)
+        inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "REDIS_URL")}
+        self.env = {**inherited, "COMPOSES_HOME": str(self.home), **env}
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+
+    def run(self, *arguments, check=True):
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=300
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    @property
+    def output(self):
+        return (self.folder / "serve.log").read_text()
+
+    def serve(self, *options):
+        with (self.folder / "serve.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", "--port", str(self.port), *options],
+                env=self.env,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        wait_until(lambda: "Ctrl-C" in self.output or self.process.poll() is not None, seconds=120)
+        assert self.process.poll() is None, self.output
+        return self
+
+    def stop(self, number=signal.SIGINT):
+        """Signal the whole process group, as a terminal does on Ctrl-C."""
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, number)
+            self.process.wait(30)
+
+    @property
+    def setup_link(self):
+        return re.search(r"http://\S+/join/\S+", self.output)[0]
+
+    def sign_up(self, page, name="ada", link=None):
+        page.goto(link or self.setup_link)
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password", exact=True).fill(PASSWORD)
+        page.get_by_label("Password confirmation").fill(PASSWORD)
+        page.get_by_role("button", name="Create account").click()
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+@pytest.fixture
+def site(tmp_path):
+    """`site.run("study", ...)` runs a command; `site.serve()` starts the web server and a worker."""
+    made = Site(tmp_path)
+    yield made
+    made.stop()
