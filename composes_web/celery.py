@@ -16,7 +16,7 @@ def _broker() -> dict[str, Any]:
     for folder in folders.values():
         folder.mkdir(parents=True, exist_ok=True)
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": "composes_web.jobs.transport:Transport",
         "broker_transport_options": {
             "data_folder_in": str(folders["messages"]),
@@ -29,8 +29,8 @@ def _broker() -> dict[str, Any]:
 
 
 app = Celery("composes")
-app.add_defaults(
-    lambda: {
+app.conf.update(
+    {
         **_broker(),
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import warnings
 
 import psutil
 
@@ -45,6 +46,8 @@ def _web(host: str, port: str) -> None:
 def _worker(concurrency: str) -> None:
     from composes_web.celery import app
 
+    # Celery's fear of root is about pickled messages. Ours are JSON, and hold a number.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
     pool = "solo" if os.name == "nt" else "prefork"
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", f"--pool={pool}", f"--concurrency={concurrency}", *alone])

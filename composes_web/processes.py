@@ -31,7 +31,8 @@ class Child:
         self.env = {**os.environ, **env, "PYTHONPATH": os.pathsep.join(sys.path)}
 
     def start(self) -> None:
-        self.process = psutil.Popen(self.command, env=self.env, stdin=subprocess.PIPE)
+        # In a session of its own, the child never sees Ctrl-C: the supervisor alone stops it.
+        self.process = psutil.Popen(self.command, env=self.env, stdin=subprocess.PIPE, start_new_session=True)
         self.started = time.monotonic()
 
     def stop(self) -> None:

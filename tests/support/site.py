@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -87,3 +89,26 @@ def site(tmp_path):
     made = Site(tmp_path)
     yield made
     made.stop()
+
+
+@pytest.fixture
+def postgres_site(tmp_path):
+    """A site on a new database of the PostgreSQL and Redis servers that the test variables name."""
+    server, redis_url = (os.environ.get(f"COMPOSES_TEST_{name}") for name in ("POSTGRES", "REDIS"))
+    if not (server and redis_url):
+        pytest.skip("COMPOSES_TEST_POSTGRES and COMPOSES_TEST_REDIS name no servers")
+    import psycopg
+
+    name = f"composes_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        made = Site(tmp_path, DATABASE_URL=urlsplit(server)._replace(path=name).geturl(), REDIS_URL=redis_url)
+        yield made
+        made.stop()
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["site", "postgres_site"])
+def any_site(request):
+    """Runs a test twice: on the embedded defaults, and on PostgreSQL with Redis."""
+    return request.getfixturevalue(request.param)
