@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from composes_web.errors import UserError
@@ -45,7 +46,10 @@ class Mapping:
 
     def assign(self, use: str, columns: list[str]) -> None:
         """Give a use to these columns and no others."""
-        self.uses |= dict.fromkeys(self.columns(use), words.KEEP) | dict.fromkeys(columns, use)
+        self.uses |= dict.fromkeys(self.columns(use), words.KEEP)
+        for column in columns:  # factors keep the order in which they were named
+            self.uses.pop(column, None)
+            self.uses[column] = use
 
     def in_templates(self, table: Table) -> list[str]:
         return template_columns(self.text, table) + template_columns(self.text2, table)
@@ -70,7 +74,9 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
     if table.find("verb") and any(name_key(c) in ("subject", "subj") for c in mapping.columns("participant")):
         mapping.assign("participant", [])
     label = next(filter(None, map(table.find, ("entailment_label", "gold_label", "label"))), None)
-    if task is Task.ENTAILMENT and label:
+    if task is not Task.ENTAILMENT:
+        mapping.assign("reverse", [])
+    elif label:
         mapping.assign("rating", [label])
     numeric = [c for c in mapping.columns(words.KEEP) if _all_numbers(table[c])]
     raters = [c for c in numeric if re.fullmatch(r"(?i)(p|s|r|rater|participant|subject)?[ _]?\d+", c)]
@@ -94,6 +100,44 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
     return mapping
 
 
+def name_rating_columns(
+    table: Table,
+    task: Task,
+    *,
+    text: str = "",
+    text2: str = "",
+    conditions: Sequence[str] = (),
+    guess_rest: bool = False,
+    **named: str | Sequence[str] | None,
+) -> Mapping:
+    """The mapping for columns named by their use, as in `rating="Score", participant="WorkerId"`.
+
+    Once the rating is named, so must be the participant, item and conditions, unless `guess_rest`.
+    """
+    mapping = guess_rating_mapping(table, task)
+    if named.get("rating") and not guess_rest:
+        for use in ("participant", "item", "condition", "factor"):
+            mapping.assign(use, [])
+    for use, template in (("text", text), ("text2", text2)):
+        if columns := template_columns(template, table):
+            mapping.assign(use, [])
+            mapping.uses |= dict.fromkeys(columns, words.KEEP)
+            setattr(mapping, use, template)
+            if fill(template, table) is table[columns[0]]:
+                mapping.uses[columns[0]] = words.SKIP
+    if text and not text2 and not task.paired:
+        mapping.assign("text2", [])
+    if conditions:
+        mapping.assign("factor", [])
+        mapping.assign("condition", [])
+        plain = len(conditions) == 1 and name_key(conditions[0]) == "condition"
+        named["condition" if plain else "factor"] = conditions
+    for use, names in named.items():
+        if names:
+            mapping.assign(use, [table.require(n) for n in ([names] if isinstance(names, str) else names)])
+    return mapping
+
+
 def _by_name(table: Table, uses: dict[str, tuple[str, str]]) -> Mapping:
     mapping = Mapping(dict.fromkeys(table.columns, words.KEEP))
     by_key: dict[str, list[str]] = {}
@@ -114,6 +158,10 @@ def _suits(table: Table, column: str, use: str) -> bool:
         return name_key(column) == "role" or all(map(words.role_of, set(cells)))
     if use == "split":
         return all(name_key(cell) in words.SPLITS for cell in set(cells) - {""})
+    if use in ("finished", "included", "simulated", "swapped"):
+        return all(words.truth_of(cell) is not None for cell in set(cells) - {""})
+    if use == "rt" and name_key(column) == "rt":  # only milliseconds have three digits
+        return _all_numbers(cells) and any(re.match(r"\d{3}", cell) for cell in cells[:_SAMPLE])
     if use in ("position", "rt", "count"):
         return _all_numbers(cells)
     if use == "participant":

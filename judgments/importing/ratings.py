@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from statistics import median_low
+from typing import NamedTuple
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
@@ -14,24 +15,25 @@ from .mapping import Mapping
 from .stimuli import MAX_LABEL, Stimuli, counted, one_spelling, read_stimuli, refuse, rows_named
 from .values import Range, Value, infer_range, parse_range, parse_recoding, read_values, split_lists
 
-MAX_RATINGS = 5_000_000
+MAX_RATINGS = 2_000_000
 _IDENTITY = ("item", "condition", "factor", "role", "context")
 
 
-@dataclass(frozen=True, slots=True)
-class RatingRow:
+class RatingRow(NamedTuple):
     stimulus: int  # an index into the stimuli
-    value: Value
-    participant: str = ""
-    rt_ms: int | None = None
-    count: int | None = None  # how many ratings a mean stands for
+    participant: str
+    value: Value | None
+    reverse: Value | None  # whether the second text entails the first
+    swapped: bool
+    rt_ms: int | None
+    behind: int | None  # how many ratings a mean stands for
 
 
-@dataclass(frozen=True, slots=True)
-class Person:
+class Person(NamedTuple):
     list_name: str
     finished: bool
     included: bool
+    simulated: bool
 
 
 @dataclass
@@ -67,9 +69,16 @@ def read_ratings(table: Table, mapping: Mapping, task: Task, *, scale: str = "",
         indices = _one_stimulus_a_row(table, indices, notes)
     stimuli = _stimuli(table, mapping, indices, task)
     found = _settle_scale(table, values, scale, summaries, notes)
+    reverse: list[Value | None] = [None] * len(table)
+    if other := mapping.column("reverse"):
+        reverse = read_values(table, other, task, parse_recoding(recode), notes)
+        if {type(value) for value in (*values, *reverse)} >= {str, float}:
+            raise UserError(f'Columns "{column}" and "{other}" must be on the same scale.')
+        _settle_scale(table, reverse, str(found or ""), summaries, notes)
     times, counts = (_whole_numbers(table, mapping, use) for use in ("rt", "count"))
-    order = [i for i in _order(table, mapping) if values[i] is not None]
-    rows = [RatingRow(indices[i], values[i] or 0.0, people[i], times[i], counts[i]) for i in order]
+    swapped = _truths(table, mapping, "swapped", default=False)
+    order = [i for i in _order(table, mapping) if values[i] is not None or reverse[i] is not None]
+    rows = [RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], times[i], counts[i]) for i in order]
     _report_repeats(rows, [table.lines[i] for i in order], notes)
     if summaries:
         notes.append(
@@ -228,6 +237,19 @@ def _whole_numbers(table: Table, mapping: Mapping, use: str) -> list[int | None]
     return [round(number) if number is not None and 0 <= number < 2**31 - 1 else None for number in numbers]
 
 
+def _truths(table: Table, mapping: Mapping, use: str, *, default: bool) -> list[bool]:
+    cells = mapping.cells(use, table)
+    truths = {cell: words.truth_of(cell) if cell else default for cell in dict.fromkeys(cells)}
+    refuse(
+        [
+            f'Row {table.lines[cells.index(cell)]}: write true or false for "{use}", not "{cell[:60]}".'
+            for cell, truth in truths.items()
+            if truth is None
+        ][:9]
+    )
+    return [bool(truths[cell]) for cell in cells]
+
+
 def _order(table: Table, mapping: Mapping) -> list[int]:
     positions = _whole_numbers(table, mapping, "position")
     return sorted(range(len(table)), key=lambda i: positions[i] or 0)
@@ -252,11 +274,9 @@ def _persons(table: Table, mapping: Mapping, people: list[str], notes: list[str]
     for i, person in enumerate(people):
         first.setdefault(person, i)
     first.pop("", None)
-    lists, finished, included = (mapping.cells(use, table) for use in ("list", "finished", "included"))
-    persons = {
-        person: Person(lists[i], not words.is_false(finished[i]), not words.is_false(included[i]))
-        for person, i in first.items()
-    }
+    lists = mapping.cells("list", table)
+    flags = [_truths(table, mapping, use, default=use != "simulated") for use in Person._fields[1:]]
+    persons = {person: Person(lists[i], *(flag[i] for flag in flags)) for person, i in first.items()}
     if aside := sum(not (person.finished and person.included) for person in persons.values()):
         notes.append(
             f"{counted(aside, 'participant')} unfinished, excluded or rejected: stored, but not analysed."

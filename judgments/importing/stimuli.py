@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 
@@ -22,6 +23,7 @@ FIELDS = (
     *("expected", "question", "answer", "feedback", "block"),
 )
 LEVEL_JOINER = "-"
+_ROLES = frozenset(words.ROLES.values())
 
 
 @dataclass(slots=True)
@@ -66,8 +68,8 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False) -> Stimuli:
-    """All of a table's stimuli, or an error that names the rows at fault."""
+def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False, taken: Collection[str] = ()) -> Stimuli:
+    """All of a table's stimuli, or an error that names the rows at fault. New items avoid the names `taken`."""
     if not (mapping.text or mapping.columns("text")):
         raise UserError(f'No column holds the text. Name one "text". {table.describe_header()}')
     if paired and not (mapping.text2 or mapping.columns("text2")):
@@ -79,7 +81,7 @@ def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False) -> Sti
     stimuli = Stimuli([], notes=list(table.notes))
     mapping = replace(mapping, uses=dict(mapping.uses))
     if words.MARKED_COLUMN in table.cells:
-        stimuli.marks_target = any(cell and not words.is_false(cell) for cell in table[words.MARKED_COLUMN])
+        stimuli.marks_target = any(map(words.truth_of, set(table[words.MARKED_COLUMN])))
         mapping.uses[words.MARKED_COLUMN] = words.SKIP
     wide = {use: mapping.columns(use) for use in ("text", "text2") if len(mapping.columns(use)) > 1}
     for use in wide:
@@ -87,10 +89,11 @@ def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False) -> Sti
         mapping.uses |= dict.fromkeys(wide[use], words.SKIP)
     stimuli.factors = [_extra_name(column) for column in mapping.columns("factor")]
     stimuli.rows = _long_rows(table, mapping, stimuli.notes)
-    _number_items(stimuli, named=bool(mapping.columns("item")), wide=bool(wide))
+    _number_items(stimuli, taken, named=bool(mapping.columns("item")), wide=bool(wide))
     if wide:
         _widen(stimuli, {use: {name: table[name] for name in names} for use, names in wide.items()})
-    refuse([problem for row in stimuli.rows if (problem := _problem(row, paired))])
+    faults = ((row.line, fault_of(row, paired=paired)) for row in stimuli.rows)
+    refuse([f"Row {line} {fault[0]}. {fault[1]}" for line, fault in faults if fault])
     return stimuli
 
 
@@ -145,13 +148,16 @@ def _roles(cells: dict[str, list[str]], lines: list[int], *, named: bool) -> lis
     return [roles[cell] for cell in cells["role"]]
 
 
-def _number_items(stimuli: Stimuli, *, named: bool, wide: bool) -> None:
+def free_items(taken: set[str]) -> Iterator[str]:
+    return (name for name in map(str, count(1)) if name not in taken)
+
+
+def _number_items(stimuli: Stimuli, taken: Collection[str], *, named: bool, wide: bool) -> None:
     """Give an item to each row that has none, unless it may belong with the row above."""
     matched = not wide and len({row.condition for row in stimuli.rows if row.role == "target"}) > 1
     if matched and not named:
         stimuli.notes.append("There is no item column, so each stimulus is an item of its own.")
-    taken = {row.item for row in stimuli.rows}
-    free = (name for name in map(str, count(1)) if name not in taken)
+    free = free_items({*taken, *(row.item for row in stimuli.rows)})
     needs_name = matched and any(row.item for row in stimuli.rows if row.role == "target")
     for row in stimuli.rows:
         if not row.item and not (needs_name and row.role == "target"):
@@ -203,19 +209,19 @@ def _crossed_levels(conditions: list[str]) -> dict[str, dict[str, str]]:
     }
 
 
-def _problem(row: StimulusRow, paired: bool) -> str:
+def fault_of(row: StimulusRow, *, paired: bool = False) -> tuple[str, str] | None:
+    """What is wrong with a stimulus, and the remedy."""
     if not row.text or (paired and not row.text2):
-        return f"Row {row.line} has no {'second ' if row.text else ''}text. Fill it in or remove the row."
+        return f"has no {'second ' if row.text else ''}text", "Fill it in or remove the row."
     if not row.item:
-        return f"Row {row.line} has no item. Repeat the item's name on each of its rows."
-    if max(len(row.text), len(row.text2), len(row.context)) > MAX_TEXT:
-        return f"Row {row.line} has a text of over {MAX_TEXT:,} characters. Shorten it."
-    if max(len(row.item), len(row.condition), len(row.block), len(row.expected), len(row.answer)) > MAX_LABEL:
-        return (
-            f"Row {row.line} has an item, condition, block or answer of over {MAX_LABEL} characters. "
-            "Shorten it, or check which column holds what."
-        )
-    return ""
+        return "has no item", "Repeat the item's name on each of its rows."
+    if row.role not in _ROLES:
+        return "has no known role", "Write target, filler, practice or check."
+    if max(len(row.text), len(row.text2), len(row.context), len(row.question), len(row.feedback)) > MAX_TEXT:
+        return f"has a text of over {MAX_TEXT:,} characters", "Shorten it."
+    if max(len(row.item), len(row.condition), len(row.block)) > MAX_LABEL:
+        return f"has an item, condition or block of over {MAX_LABEL} characters", "Shorten it."
+    return None
 
 
 def merge_lists(stimuli: Stimuli) -> None:

@@ -31,6 +31,11 @@ _JSPSYCH_IDS = (
     "subject",
 )
 
+_JSPSYCH_OWN = (
+    *("trial_type", "trial_index", "time_elapsed", "internal_node_id", "stimulus", "timestamp", "correct"),
+    *("response", "responses", "key_press", "button_pressed", "run_id", "plugin_version"),
+)
+
 Row = tuple[int, dict[str, str]]
 
 
@@ -134,16 +139,6 @@ def _jspsych(table: Table) -> Table:
     tags = [
         c for c in table.columns if name_key(c) in ("condition", *words.STIMULUS_USES["item"][1].split()[:-1])
     ]
-    own = (
-        "trial_type",
-        "trial_index",
-        "time_elapsed",
-        "internal_node_id",
-        "stimulus",
-        "timestamp",
-        "correct",
-    )
-    own += ("response", "responses", "key_press", "button_pressed", "run_id", "plugin_version")
     answered, run, last = [], 0, math.inf
     for line, row in _numbered(table):
         index = int(row["trial_index"]) if row["trial_index"].isdigit() else last
@@ -154,16 +149,14 @@ def _jspsych(table: Table) -> Table:
         if answer is not None and (any(map(str.isalnum, shown)) or tagged):
             trial = {"participant": row[who] if who else str(run), "position": row["trial_index"]}
             trial |= {"stimulus": shown, "rating": answer}
-            answered.append((tagged, line, trial | _impersonal(row, *own, *trial)))
+            answered.append((tagged, line, trial | _impersonal(row, *_JSPSYCH_OWN, *trial)))
     any_tagged = any(tagged for tagged, _, _ in answered)
     rows = [(line, row) for tagged, line, row in answered if tagged or (row["rating"] and not any_tagged)]
     notes = [
         f"{counted(len(table) - len(rows), 'row')} of instructions, fixation, feedback or forms: left out."
     ]
-    if any(table.cells.get("button_pressed", ())) or any(
-        "button" in kind for kind in set(table["trial_type"])
-    ):
-        notes.append("jsPsych numbers buttons from 0. The ratings are kept as it recorded them.")
+    if any(re.search("button|likert", kind) for kind in set(table["trial_type"])):
+        notes.append("jsPsych numbers buttons and scale points from 0. The ratings are kept as it recorded them.")
     return _table(rows, table.notes + notes, table.separator)
 
 
@@ -276,6 +269,26 @@ def _turkolizer(cells: dict[str, str]) -> dict[str, str]:
     return cells
 
 
+def _composes(table: Table) -> Table:
+    """Our own ratings export has a row for each answer, so both directions of a pair are joined again."""
+    if any(table["shown"]):
+        raise UserError("These are choices among several stimuli. Move such a study with its archive instead.")
+    asked = table["question"]
+    trials = list(zip(table["participant"], table["position"], table["stimulus_id"], strict=True))
+    reverse = {trials[i]: table["value"][i] for i, question in enumerate(asked) if question == "reverse"}
+    first = {trials[i] for i, question in enumerate(asked) if question == "rating"}
+    kept = [i for i, q in enumerate(asked) if q == "rating" or (q == "reverse" and trials[i] not in first)]
+    plain = table.take(kept)
+    if reverse:
+        plain.cells["value"] = [table["value"][i] if asked[i] == "rating" else "" for i in kept]
+        plain.cells["reverse"] = [reverse.get(trials[i], "") for i in kept]
+    for name in ("question", "shown", "stimulus_id"):
+        del plain.cells[name]
+    if others := asked.count("comprehension"):
+        plain.notes.append(f"{counted(others, 'answer')} to comprehension questions: left out.")
+    return plain
+
+
 def _has(*names: str) -> Callable[[Table], bool]:
     return lambda table: all(name in table.cells for name in names)
 
@@ -285,6 +298,7 @@ def _is_qualtrics(table: Table) -> bool:
 
 
 _TOOLS = (
+    ("COMPOSES", _has("participant", "position", "stimulus_id", "question", "value", "shown"), _composes),
     ("jsPsych", _has("trial_type", "trial_index", "time_elapsed"), _jspsych),
     ("L-Rex", _has("materials", "item", "condition", "participant"), _lrex),
     ("Qualtrics", _is_qualtrics, _qualtrics),

@@ -37,6 +37,7 @@ RATING_USES = {
     **{
         use: STIMULUS_USES[use] for use in ("text", "text2", "item", "condition", "factor", "role", "context")
     },
+    "reverse": ("Rating in the other direction", "reverse"),
     "split": ("Training or test split", "split semevalset"),
     "list": ("List", "list"),
     "position": ("Position", "position presentationorder trialindex"),
@@ -44,6 +45,8 @@ RATING_USES = {
     "count": ("Number of ratings behind a mean", "nratings numratings"),
     "finished": ("Finished", "finished"),
     "included": ("Included", "included"),
+    "simulated": ("Simulated", "simulated"),
+    "swapped": ("Second text shown first", "swapped"),
 }
 KEEP, SKIP = "keep", "skip"
 OTHER_USES = {KEEP: "Keep as it is", SKIP: "Leave out"}
@@ -80,5 +83,5 @@ def role_of(cell: str) -> str | None:
     return ROLES.get(name_key(cell)) if cell else "target"
 
 
-def is_false(cell: str) -> bool:
-    return TRUTH.get(name_key(cell)) == "no"
+def truth_of(cell: str) -> bool | None:
+    return {"yes": True, "no": False}.get(TRUTH.get(name_key(cell), ""))

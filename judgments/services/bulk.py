@@ -1,0 +1,20 @@
+"""Inserting many rows, several times faster than `bulk_create`, which builds an object for each."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+
+
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Values go to the database as they are, so JSON must be text. Other columns take its defaults."""
+    quote, meta = connection.ops.quote_name, model._meta
+    columns = {field.name: field.column for field in meta.concrete_fields}
+    head = f"INSERT INTO {quote(meta.db_table)} ({', '.join(quote(str(columns[name])) for name in fields)}) VALUES "
+    one = f"({', '.join(['%s'] * len(fields))})"
+    remaining = iter(rows)
+    with connection.cursor() as cursor:
+        while batch := list(islice(remaining, 999 // len(fields))):  # old SQLite's limit on parameters
+            cursor.execute(head + ", ".join([one] * len(batch)), list(chain.from_iterable(batch)))

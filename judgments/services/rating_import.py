@@ -1,0 +1,156 @@
+"""Ratings collected elsewhere become a closed study."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from composes_web.projects import audit
+from composes_web.projects.audit import Actor
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from judgments.design.defaults import default_scale
+from judgments.design.scales import Kind, Question, Scale
+from judgments.design.spec import Trial
+from judgments.importing.ratings import RatingRow, Ratings
+from judgments.importing.stimuli import counted
+from judgments.models import Participant, Rating, RecruiterId, Study, StudyList, Summary
+from judgments.services import stimulus_sets, studies
+from judgments.services.bulk import insert_rows
+
+_MAX_LIKERT_POINTS = 11
+
+
+def describe(ratings: Ratings) -> str:
+    """What an import holds, such as "432 ratings of 89 stimuli by 8 participants"."""
+    count = sum((row.value is not None) + (row.reverse is not None) for row in ratings.rows)
+    kind = ("mean" if ratings.scale else "gold label") if ratings.summaries else "rating"
+    people = f" by {counted(len(ratings.participants), 'participant')}" if ratings.participants else ""
+    return f"{counted(count, kind)} of {counted(len(ratings.stimuli.rows), 'stimulus', 'stimuli')}{people}"
+
+
+def scale_of(ratings: Ratings, task: Task) -> Scale:
+    span, both = ratings.scale, any(row.reverse is not None for row in ratings.rows)
+    if span is None:
+        return Scale(Kind.LABELS, labels=default_scale(task, Kind.LABELS).labels, both_directions=both)
+    if span.whole and (span.low, span.high) == (0, 1):
+        return Scale(Kind.YES_NO, low=0, high=1, both_directions=both)
+    # Means of a Likert scale are not whole, but a replication should still offer its points.
+    pointed = span.whole or (ratings.summaries and span.high - span.low > 1 and not span.low % 1 + span.high % 1)
+    if pointed and span.high - span.low < _MAX_LIKERT_POINTS:
+        return Scale(Kind.LIKERT, span.low, span.high, both_directions=both)
+    return Scale(Kind.SLIDER, span.low, span.high, step=1 if span.whole else 0, both_directions=both)
+
+
+@transaction.atomic
+def import_ratings(
+    *,
+    project: Project,
+    slug: str,
+    task: Task,
+    ratings: Ratings,
+    title: str = "",
+    credit: str = "",
+    simulated: bool = False,
+    actor: Actor = None,
+) -> Study:
+    """Store what `judgments.importing.ratings.read_ratings` read. Its notes go to the audit trail."""
+    simulated = simulated or any(person.simulated for person in ratings.participants.values())
+    stimulus_set = stimulus_sets.create_set(project=project, name=title or slug, stimuli=ratings.stimuli)
+    study = studies.create_study(
+        project=project,
+        slug=slug,
+        title=title,
+        credit=credit,
+        task=task,
+        stimulus_set=stimulus_set,
+        scale=scale_of(ratings, task),
+        state=Study.State.CLOSED,
+        origin=Study.Origin.SIMULATED if simulated else Study.Origin.IMPORTED,
+    )
+    ids = list(stimulus_set.stimuli.values_list("pk", flat=True))
+    if ratings.summaries:
+        _store_summaries(study, ratings, ids)
+    else:
+        _store_ratings(study, ratings, ids)
+    detail = " ".join([f"{describe(ratings)}.", *ratings.notes])
+    audit.record(project=project, actor=actor, action="imported ratings", subject=slug, detail=detail)
+    return study
+
+
+def _answers(row: RatingRow) -> Iterator[tuple[str, float | None, str]]:
+    """The question, number and label of each answer in a row."""
+    for question, value in ((Question.RATING.value, row.value), (Question.REVERSE.value, row.reverse)):
+        if isinstance(value, str):
+            yield question, None, value
+        elif value is not None:
+            yield question, value, ""
+
+
+def _store_summaries(study: Study, ratings: Ratings, ids: list[int]) -> None:
+    splits = [stimulus.extra.get("split", "") for stimulus in ratings.stimuli.rows]
+    known = {split: split if split in ("train", "dev", "test") else "" for split in splits}
+    rows = (
+        (study.pk, ids[row.stimulus], *answer, row.behind, known[splits[row.stimulus]])
+        for row in ratings.rows
+        for answer in _answers(row)
+    )
+    insert_rows(Summary, ("study", "stimulus", "question", "mean", "label", "count", "split"), rows)
+
+
+def _store_ratings(study: Study, ratings: Ratings, ids: list[int]) -> None:
+    given: dict[str, list[RatingRow]] = {name: [] for name in ("", *ratings.participants)}
+    for row in ratings.rows:
+        given[row.participant].append(row)
+    people = _store_participants(study, ratings, ids, given)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for name, own in given.items():
+            for position, row in enumerate(own):
+                for answer in _answers(row):
+                    yield study.pk, people.get(name), position, ids[row.stimulus], *answer, row.swapped, row.rt_ms
+
+    fields = ("study", "participant", "position", "stimulus", "question", "value", "label", "swapped", "rt_ms")
+    insert_rows(Rating, fields, rows())
+
+
+def _store_participants(
+    study: Study, ratings: Ratings, ids: list[int], given: dict[str, list[RatingRow]]
+) -> dict[str, int]:
+    """The file's ids may be a recruiter's, so they go to that table alone, behind random pseudonyms."""
+    lists, now = _store_lists(study, ratings), timezone.now()
+    trials = [Trial([pk], s.item, s.condition, s.role, "") for pk, s in zip(ids, ratings.stimuli.rows, strict=True)]
+    participants = {
+        name: Participant(
+            study=study,
+            study_list=lists.get(person.list_name),
+            stored_trials=[
+                trials[row.stimulus]._replace(swapped=True) if row.swapped else trials[row.stimulus]
+                for row in given[name]
+            ],
+            simulated=study.origin == Study.Origin.SIMULATED,
+            excluded=person.finished and not person.included,
+            finished_at=now if person.finished else None,
+        )
+        for name, person in ratings.participants.items()
+    }
+    Participant.objects.bulk_create(participants.values(), batch_size=500)
+    RecruiterId.objects.bulk_create(
+        (RecruiterId(study=study, participant=own, external_id=name) for name, own in participants.items()),
+        batch_size=500,
+    )
+    return {name: participant.pk for name, participant in participants.items()}
+
+
+def _store_lists(study: Study, ratings: Ratings) -> dict[str, StudyList]:
+    """Lists keep their numbers. Those with other names are numbered in alphabetical order."""
+    sizes = Counter(person.list_name for person in ratings.participants.values() if person.list_name)
+    numbered = all(name.isdecimal() and len(name) < 9 and str(int(name)) == name for name in sizes)
+    lists = {
+        name: StudyList(study=study, number=int(name) if numbered else rank, places=sizes[name], stored_trials=[])
+        for rank, name in enumerate(sorted(sizes), 1)
+    }
+    StudyList.objects.bulk_create(lists.values())
+    return lists
