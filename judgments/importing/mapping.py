@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from composes_web.errors import UserError
-from composes_web.stimuli import Task
+from composes_web.stimuli import ENTAILMENT_LABELS, Task
 from composes_web.tables import Table, is_missing, name_key
 from composes_web.tables.numbers import is_number
 
@@ -98,6 +98,14 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
         mapping.assign("item", [])
     _declared_factors(table, mapping)
     return mapping
+
+
+def guess_task(table: Table) -> Task:
+    mapping = guess_rating_mapping(table)
+    if not mapping.columns("text2"):
+        return Task.PLAUSIBILITY
+    answers = {name_key(cell) for column in mapping.columns("rating") for cell in table[column][:_SAMPLE]}
+    return Task.ENTAILMENT if table.find("hypothesis") or answers & set(ENTAILMENT_LABELS) else Task.SIMILARITY
 
 
 def name_rating_columns(

@@ -1,0 +1,175 @@
+"""A stimulus set's pages: its table, one stimulus, and its settings."""
+
+import json
+import re
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from composes_web.errors import UserError
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects.access import get_scoped, has_role
+from composes_web.projects.models import Role
+from composes_web.tables import FORMATS, clean_text
+from judgments.design.spec import Role as StimulusRole
+from judgments.forms.stimulus_sets import SettingsForm, StimulusForm
+from judgments.importing.stimuli import FIELDS, counted
+from judgments.importing.vocabulary import STIMULUS_USES
+from judgments.models import Stimulus, StimulusSet
+from judgments.services import stimulus_sets
+
+_PAGE_SIZE = 50
+_MAX_FACTOR_COLUMNS = 5
+_MAX_FILTER_CHOICES = 200
+_FILLED = ("role", "condition", "block")
+_SEARCHED = ("text", "text2", "context", "question")
+
+
+def _set_for(request: HttpRequest, pk: int) -> StimulusSet:
+    return get_scoped(request, StimulusSet, Role.EDITOR if request.method == "POST" else Role.VIEWER, pk=pk)
+
+
+def _matching(request: HttpRequest, stimulus_set: StimulusSet) -> QuerySet[Stimulus]:
+    stimuli = stimulus_set.stimuli.all()
+    if words := clean_text(request.GET.get("q", ""))[:200]:
+        # SQLite's LIKE ignores case in ASCII alone, while its regular expressions are Python's.
+        lookup, pattern = ("icontains", words) if words.isascii() else ("iregex", re.escape(words))
+        found = Q(*((f"{name}__{lookup}", pattern) for name in _SEARCHED), _connector=Q.OR)
+        stimuli = stimuli.filter(found | Q(item=words) | Q(condition=words))
+    return stimuli.filter(**{name: clean_text(request.GET[name]) for name in _FILLED if request.GET.get(name)})
+
+
+@page
+def table(request: HttpRequest, pk: int) -> HttpResponse:
+    stimulus_set = _set_for(request, pk)
+    matching, problem = _matching(request, stimulus_set), ""
+    changes = _changed_cells(request, stimulus_set)
+    if request.method == "POST":
+        try:
+            messages.success(request, _save(request, stimulus_set, matching, changes))
+            return redirect(request.get_full_path())
+        except UserError as error:
+            problem = str(error)
+    stimuli, frozen = stimulus_set.stimuli.order_by(), stimulus_set.frozen
+    roles = dict(stimuli.values_list("role").annotate(Count("pk")))
+    choices = {
+        name: list(stimuli.exclude(**{name: ""}).order_by(name).values_list(name, flat=True).distinct()[:_MAX_FILTER_CHOICES])
+        for name in ("condition", "block")
+    }
+    shown = Paginator(matching, _PAGE_SIZE).get_page(request.GET.get("page"))
+    optional = [name for name in ("text2", "context", "expected", "block") if any(getattr(row, name) for row in shown)]
+    names = ["item", "condition", *stimulus_set.factors[:_MAX_FACTOR_COLUMNS], "role", "text", *optional]
+    return render_page(
+        request,
+        "judgments/stimulus_set.html",
+        stimulus_set.name,
+        set=stimulus_set,
+        frozen=frozen,
+        editable=has_role(request, Role.EDITOR) and not frozen,
+        studies=stimulus_set.studies.only("title", "stimulus_set")[:10],
+        items=stimuli.filter(role=StimulusRole.TARGET).values("item").distinct().count(),
+        roles={role.value: roles.get(role.value, 0) for role in StimulusRole},
+        filters=[(name, values, request.GET.get(name)) for name, values in {"role": sorted(roles), **choices}.items()],
+        head=[STIMULUS_USES[name][0] if name in FIELDS else name for name in names],
+        rows=[_row(stimulus, names, changes.get(stimulus.pk, {})) for stimulus in shown],
+        shown=shown,
+        filtered=any(map(request.GET.get, ("q", *_FILLED))),
+        formats=FORMATS,
+        problem=problem,
+    )
+
+
+def _row(stimulus: Stimulus, names: list[str], typed: dict[str, str]) -> dict[str, Any]:
+    stored = {name: getattr(stimulus, name) if name in FIELDS else stimulus.extra.get(name, "") for name in names}
+    cells = [(name, typed.get(name, value), name in _SEARCHED) for name, value in stored.items()]
+    return {"pk": stimulus.pk, "item": stimulus.item, "was": json.dumps(stored), "cells": cells}
+
+
+def _changed_cells(request: HttpRequest, stimulus_set: StimulusSet) -> dict[int, dict[str, str]]:
+    """Only what differs from the page as it was loaded, so that a colleague's other edits survive."""
+    changes = {}
+    for key in request.POST:
+        if row := re.fullmatch(r"was-(\d{1,18})", key):
+            try:
+                was = dict(json.loads(request.POST[key]))
+            except (ValueError, TypeError):
+                raise BadRequest from None
+            typed = {name: request.POST.get(f"{row[1]}-{name}") for name in (*FIELDS, *stimulus_set.factors)}
+            changed = {n: cell for n, cell in typed.items() if cell is not None and clean_text(cell) != was.get(n)}
+            if changed:
+                changes[int(row[1])] = changed
+    return changes
+
+
+@transaction.atomic
+def _save(
+    request: HttpRequest, stimulus_set: StimulusSet, matching: QuerySet[Stimulus], changes: dict[int, dict[str, str]]
+) -> str:
+    """Save the edited cells, then apply the bulk action if that was asked for."""
+    stimulus_sets.edit_stimuli(stimulus_set, changes)
+    if "apply" not in request.POST:
+        return f"Saved {counted(len(changes), 'changed stimulus', 'changed stimuli')}."
+    if request.POST.get("scope") != "all":
+        ticked = [pk for pk in request.POST.getlist("chosen") if re.fullmatch(r"\d{1,18}", pk)]
+        matching = stimulus_set.stimuli.filter(pk__in=ticked)
+    action = request.POST.get("action", "")
+    if action not in ("delete", *_FILLED) or not matching.exists():
+        raise UserError("Tick some stimuli, and choose what to do with them.")
+    if action == "delete":
+        return f"Deleted {counted(stimulus_sets.delete_stimuli(stimulus_set, matching), 'stimulus', 'stimuli')}."
+    value = request.POST.get("role" if action == "role" else "value", "")
+    count = stimulus_sets.fill_column(stimulus_set, matching, action, value)
+    return f"Set the {action} of {counted(count, 'stimulus', 'stimuli')}."
+
+
+@page
+def stimulus(request: HttpRequest, pk: int, stimulus_pk: int | None = None) -> HttpResponse:
+    stimulus_set = _set_for(request, pk)
+    row = get_object_or_404(stimulus_set.stimuli, pk=stimulus_pk) if stimulus_pk else Stimulus()
+    extras = list(dict.fromkeys([*stimulus_set.factors, *row.extra]))
+    form = StimulusForm(request.POST or None, stimulus=row, extras=extras)
+    if form.is_valid():
+        with form_errors(form):
+            if row.pk:
+                stimulus_sets.edit_stimuli(stimulus_set, {row.pk: form.changes()})
+            else:
+                stimulus_sets.add_stimulus(stimulus_set, form.changes())
+            messages.success(request, "Saved the stimulus.")
+            return redirect(request.path if "again" in request.POST else stimulus_set)
+    frozen = stimulus_set.frozen
+    editable = has_role(request, Role.EDITOR) and not frozen
+    title = f"Stimulus in {stimulus_set}" if row.pk else f"New stimulus in {stimulus_set}"
+    context = {"set": stimulus_set, "form": form, "frozen": frozen, "editable": editable, "new": not row.pk}
+    return render_page(request, "judgments/stimulus.html", title, **context)
+
+
+@page
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    stimulus_set = get_scoped(request, StimulusSet, Role.EDITOR, pk=pk)
+    if "delete" in request.POST:
+        stimulus_sets.delete_set(stimulus_set, actor=request.user)
+        messages.success(request, f'Deleted "{stimulus_set}".')
+        return redirect("admin:judgments_stimulusset_changelist")
+    form = SettingsForm(request.POST or None, stimulus_set=stimulus_set, extras=stimulus_sets.extra_names(stimulus_set))
+    if form.is_valid():
+        with form_errors(form):
+            stimulus_sets.change_settings(stimulus_set, **form.cleaned_data)
+            messages.success(request, "Saved the settings.")
+            return redirect(stimulus_set)
+    context = {"set": stimulus_set, "form": form, "frozen": stimulus_set.frozen, "used": stimulus_set.studies.exists()}
+    return render_page(request, "judgments/stimulus_set_settings.html", f"Settings of {stimulus_set}", **context)
+
+
+@page
+@require_POST
+def copy(request: HttpRequest, pk: int) -> HttpResponse:
+    copied = stimulus_sets.copy_set(_set_for(request, pk))
+    messages.success(request, "This is the copy. You can edit it.")
+    return redirect(copied)

@@ -1,0 +1,63 @@
+// Importing and editing tables. Every page also works without this.
+
+let latest = 0;
+
+// The preview follows each choice. Only what the server derives is replaced, so typing is never lost.
+async function refreshPreview(form) {
+  const turn = ++latest;
+  form.ariaBusy = "true";
+  const reply = await fetch(form.action, { method: "POST", body: new FormData(form) }).catch(() => null);
+  const page = reply?.ok && new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (turn !== latest) return;
+  const fresh = page && page.getElementById(form.id);
+  if (!fresh) return form.submit();
+  const focused = document.activeElement.id;
+  for (const input of form.querySelectorAll("input[type=text]")) {
+    fresh.querySelector(`#${input.id}`)?.replaceWith(input);
+  }
+  for (const part of form.querySelectorAll("details[open]")) fresh.querySelector(`#${part.id}`)?.toggleAttribute("open", true);
+  form.replaceWith(fresh);
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+function warnOfUnsaved(event) {
+  event.preventDefault();
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.form?.matches("[data-preview]") && !["name", "credit"].includes(target.name)) refreshPreview(target.form);
+  if (target.matches("[data-tick-all]")) {
+    for (const box of target.form.querySelectorAll("[name=chosen]")) box.checked = target.checked;
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches(".t-sheet :is(textarea, select)")) {
+    target.dataset.edited = "";
+    addEventListener("beforeunload", warnOfUnsaved);
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(".t-actions input")) {
+    event.preventDefault();
+    event.target.form.elements.apply.click();
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const fields = event.target.elements;
+  if (event.submitter?.name === "apply" && fields.action.value === "delete") {
+    const which = fields.scope.selectedOptions[0].text.toLowerCase();
+    if (!confirm(`Delete ${which}? This cannot be undone.`)) return event.preventDefault();
+  }
+  if (event.target.matches("[data-unsaved]")) removeEventListener("beforeunload", warnOfUnsaved);
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.example) return;
+  const rows = [...document.getElementById(target.dataset.example).rows];
+  const box = document.querySelector("[name=pasted]");
+  box.value = rows.map((row) => [...row.cells].map((cell) => cell.textContent).join(",")).join("\n") + "\n";
+  box.focus();
+});
