@@ -15,7 +15,9 @@ SIDEBAR = {
         _link("Home", "home", "admin:index"),
     ],
     "Design and collect": [
+        _link("Stimulus sets", "table_rows", "admin:judgments_stimulusset_changelist"),
         _link("Studies", "fact_check", "admin:judgments_study_changelist"),
+        _link("Import ratings", "upload_file", "ratings-import"),
     ],
     "Model and compare": [
         _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),
@@ -30,6 +32,7 @@ SIDEBAR = {
 # (title, route that takes the study's id, whether an imported study has the tab too)
 STUDY_TABS = [
     ("Overview", "study", True),
+    ("Export", "study-export", True),
 ]
 
 _TEAL = {

@@ -22,6 +22,7 @@ REDIS_URL = env("REDIS_URL", default="")
 COMPOSES_DEMO = "evaluation.demo.build"
 COMPOSES_UPKEEP = [
     "composes_web.jobs.sweep.sweep",
+    "judgments.services.uploads.sweep",
 ]
 
 SECRET_KEY = open_home(COMPOSES_HOME)

@@ -1,9 +1,10 @@
 """Researcher pages, under /admin/."""
 
-from django.urls import path
+from django.urls import include, path
 
 from judgments.views import studies
 
 urlpatterns = [
+    path("", include("judgments.views.table_urls")),
     path("studies/<int:pk>/", studies.overview, name="study"),
 ]

@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import math
+import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -60,16 +63,20 @@ def write_table(columns: Sequence[str], rows: Iterable[Row], format: str = "csv"
     return chain([b"\xef\xbb\xbf"], pieces) if format == "csv-excel" else pieces
 
 
-def save_table(path: Path, columns: Sequence[str], rows: Iterable[Row], format: str = "") -> None:
+def save_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row], format: str = "") -> None:
     save_pieces(path, write_table(columns, rows, format or format_for(path)))
 
 
-def save_pieces(path: Path, pieces: Iterable[bytes]) -> None:
+def save_pieces(path: Path | None, pieces: Iterable[bytes]) -> None:
+    """Write to a file or, without one, to standard output."""
     try:
-        with path.open("wb") as file:
+        with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
             file.writelines(pieces)
+            file.flush()
+    except BrokenPipeError:  # as after `| head`; Python's last flush must find somewhere to go
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot write {path or 'the table'}: {error.strerror}.") from None
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

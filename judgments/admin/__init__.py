@@ -1,3 +1,3 @@
-from judgments.admin import studies
+from judgments.admin import stimulus_sets, studies
 
-__all__ = ["studies"]
+__all__ = ["stimulus_sets", "studies"]

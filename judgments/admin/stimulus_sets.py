@@ -9,7 +9,7 @@ from judgments.models import Stimulus, StimulusSet, Study
 
 @admin.register(StimulusSet)
 class StimulusSetAdmin(ProjectAdmin):
-    add_route = "stimuli-new"
+    add_route = "stimulus-set-new"
     list_display = ["name", "size", "crossed", "state", "created_at"]
     search_fields = ["name"]
 
@@ -17,7 +17,9 @@ class StimulusSetAdmin(ProjectAdmin):
         own = Stimulus.objects.filter(stimulus_set=OuterRef("pk")).order_by().values("stimulus_set")
         launched = Study.objects.filter(stimulus_set=OuterRef("pk")).exclude(state=Study.State.DRAFT)
         sets = super().get_queryset(request)
-        return sets.annotate(count=Subquery(own.annotate(n=Count("pk")).values("n")), launched=Exists(launched))
+        return sets.annotate(
+            count=Subquery(own.annotate(n=Count("pk")).values("n")), launched=Exists(launched)
+        )
 
     @admin.display(description="stimuli", ordering="count")
     def size(self, stimulus_set: StimulusSet) -> str:

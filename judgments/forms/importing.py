@@ -49,7 +49,9 @@ class UploadForm(forms.Form):
         if not self.errors and bool(file) == bool(pasted):
             raise forms.ValidationError(f"Choose a file or paste some text{', not both' if file else ''}.")
         if file and file.size > MAX_BYTES:
-            raise forms.ValidationError(f"The file is larger than {MAX_BYTES >> 20} MB. Remove columns, or split it.")
+            raise forms.ValidationError(
+                f"The file is larger than {MAX_BYTES >> 20} MB. Remove columns, or split it."
+            )
 
 
 class ReadingForm(forms.Form):
@@ -60,10 +62,16 @@ class ReadingForm(forms.Form):
     separator = forms.ChoiceField(
         label="Between cells",
         required=False,
-        choices=[("", "Find out"), *((n, n.title()) for n in list(_SEPARATORS)[1:-1]), ("none", "Nothing: a line is one text")],
+        choices=[
+            ("", "Find out"),
+            *((n, n.title()) for n in list(_SEPARATORS)[1:-1]),
+            ("none", "Nothing: a line is one text"),
+        ],
     )
     header = forms.ChoiceField(
-        label="First row", required=False, choices=[("", "Find out"), ("yes", "Names the columns"), ("no", "Is data")]
+        label="First row",
+        required=False,
+        choices=[("", "Find out"), ("yes", "Names the columns"), ("no", "Is data")],
     )
 
     def options(self) -> dict[str, Any]:

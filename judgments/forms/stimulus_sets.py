@@ -16,7 +16,9 @@ class StimulusForm(forms.Form):
     def __init__(self, data: Any, *, stimulus: Stimulus, extras: list[str]) -> None:
         super().__init__(data)
         self.names = {name: name for name in FIELDS} | {f"extra{i}": name for i, name in enumerate(extras)}
-        self.fields |= forms.fields_for_model(Stimulus, FIELDS, widgets={n: _text_box() for n in FIELDS if n != "role"})
+        self.fields |= forms.fields_for_model(
+            Stimulus, FIELDS, widgets={n: _text_box() for n in FIELDS if n != "role"}
+        )
         self.fields["item"].required = bool(stimulus.pk)
         self.fields["item"].help_text = "Stimuli with the same item are versions of each other."
         for key, name in self.names.items():

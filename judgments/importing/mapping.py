@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse, islice
 
 from composes_web.errors import UserError
 from composes_web.stimuli import ENTAILMENT_LABELS, Task
@@ -71,7 +72,7 @@ def guess_stimulus_mapping(table: Table, task: Task | None = None) -> Mapping:
 
 def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
     mapping = _by_name(table, words.RATING_USES)
-    if table.find("verb") and any(name_key(c) in ("subject", "subj") for c in mapping.columns("participant")):
+    if not all(words.is_personal(column, table) for column in mapping.columns("participant")):
         mapping.assign("participant", [])
     label = next(filter(None, map(table.find, ("entailment_label", "gold_label", "label"))), None)
     if task is not Task.ENTAILMENT:
@@ -105,7 +106,9 @@ def guess_task(table: Table) -> Task:
     if not mapping.columns("text2"):
         return Task.PLAUSIBILITY
     answers = {name_key(cell) for column in mapping.columns("rating") for cell in table[column][:_SAMPLE]}
-    return Task.ENTAILMENT if table.find("hypothesis") or answers & set(ENTAILMENT_LABELS) else Task.SIMILARITY
+    return (
+        Task.ENTAILMENT if table.find("hypothesis") or answers & set(ENTAILMENT_LABELS) else Task.SIMILARITY
+    )
 
 
 def name_rating_columns(
@@ -178,7 +181,7 @@ def _suits(table: Table, column: str, use: str) -> bool:
 
 
 def _all_numbers(cells: list[str]) -> bool:
-    filled = [cell for cell in cells[:_SAMPLE] if not is_missing(cell)]
+    filled = list(islice(filterfalse(is_missing, cells), _SAMPLE))
     return bool(filled) and all(map(is_number, filled))
 
 

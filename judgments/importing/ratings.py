@@ -78,7 +78,10 @@ def read_ratings(table: Table, mapping: Mapping, task: Task, *, scale: str = "",
     times, counts = (_whole_numbers(table, mapping, use) for use in ("rt", "count"))
     swapped = _truths(table, mapping, "swapped", default=False)
     order = [i for i in _order(table, mapping) if values[i] is not None or reverse[i] is not None]
-    rows = [RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], times[i], counts[i]) for i in order]
+    rows = [
+        RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], times[i], counts[i])
+        for i in order
+    ]
     _report_repeats(rows, [table.lines[i] for i in order], notes)
     if summaries:
         notes.append(
@@ -169,7 +172,7 @@ def _stimuli(table: Table, mapping: Mapping, indices: list[int], task: Task) -> 
     people = mapping.cells("participant", table)
     for column in mapping.columns(words.KEEP):
         own = distinct[column]
-        personal = name_key(column) in words.PERSONAL_NAMES and column not in spoken
+        personal = words.is_personal(column, table) and column not in spoken
         constant = [own[index] for index in indices] == table[column]
         if constant and not personal and not _names_participants(table[column], people):
             uses[column] = words.KEEP

@@ -68,8 +68,10 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def read_stimuli(table: Table, mapping: Mapping, *, paired: bool = False, taken: Collection[str] = ()) -> Stimuli:
-    """All of a table's stimuli, or an error that names the rows at fault. New items avoid the names `taken`."""
+def read_stimuli(
+    table: Table, mapping: Mapping, *, paired: bool = False, taken: Collection[str] = ()
+) -> Stimuli:
+    """A table's stimuli, or an error that names the rows at fault. New items avoid the names `taken`."""
     if not (mapping.text or mapping.columns("text")):
         raise UserError(f'No column holds the text. Name one "text". {table.describe_header()}')
     if paired and not (mapping.text2 or mapping.columns("text2")):

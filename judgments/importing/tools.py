@@ -156,7 +156,9 @@ def _jspsych(table: Table) -> Table:
         f"{counted(len(table) - len(rows), 'row')} of instructions, fixation, feedback or forms: left out."
     ]
     if any(re.search("button|likert", kind) for kind in set(table["trial_type"])):
-        notes.append("jsPsych numbers buttons and scale points from 0. The ratings are kept as it recorded them.")
+        notes.append(
+            "jsPsych numbers buttons and scale points from 0. The ratings are kept as it recorded them."
+        )
     return _table(rows, table.notes + notes, table.separator)
 
 
@@ -272,7 +274,9 @@ def _turkolizer(cells: dict[str, str]) -> dict[str, str]:
 def _composes(table: Table) -> Table:
     """Our own ratings export has a row for each answer, so both directions of a pair are joined again."""
     if any(table["shown"]):
-        raise UserError("These are choices among several stimuli. Move such a study with its archive instead.")
+        raise UserError(
+            "These are choices among several stimuli. Move such a study with its archive instead."
+        )
     asked = table["question"]
     trials = list(zip(table["participant"], table["position"], table["stimulus_id"], strict=True))
     reverse = {trials[i]: table["value"][i] for i, question in enumerate(asked) if question == "reverse"}

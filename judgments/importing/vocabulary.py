@@ -1,6 +1,6 @@
 """What researchers call their columns, roles and splits. Names are compared by `name_key`."""
 
-from composes_web.tables import name_key
+from composes_web.tables import Table, name_key
 
 # For each use of a column: its label in the preview, and its usual names, the likeliest first.
 STIMULUS_USES = {
@@ -77,6 +77,12 @@ PERSONAL_NAMES = frozenset(
     {*RATING_USES["participant"][1].split(), "ip", "ipaddress", "email", "assignmentid", "sessionid", "name"}
 )
 KNOWN_NAMES = frozenset(name for _, names in (STIMULUS_USES | RATING_USES).values() for name in names.split())
+
+
+def is_personal(column: str, table: Table) -> bool:
+    """Beside a verb, a subject is no person."""
+    key = name_key(column)
+    return key in PERSONAL_NAMES and not (key in ("subject", "subj") and table.find("verb"))
 
 
 def role_of(cell: str) -> str | None:

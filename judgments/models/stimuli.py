@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import models, transaction
+from django.urls import reverse
 
 from composes_web.errors import UserError
 from composes_web.projects.models import Project, Scoped
@@ -23,6 +24,9 @@ class StimulusSet(Scoped):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("stimulus-set", args=[self.pk])
 
     @property
     def frozen(self) -> bool:

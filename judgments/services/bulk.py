@@ -12,7 +12,8 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
     """Values go to the database as they are, so JSON must be text. Other columns take its defaults."""
     quote, meta = connection.ops.quote_name, model._meta
     columns = {field.name: field.column for field in meta.concrete_fields}
-    head = f"INSERT INTO {quote(meta.db_table)} ({', '.join(quote(str(columns[name])) for name in fields)}) VALUES "
+    names = ", ".join(quote(str(columns[name])) for name in fields)
+    head = f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES "
     one = f"({', '.join(['%s'] * len(fields))})"
     remaining = iter(rows)
     with connection.cursor() as cursor:

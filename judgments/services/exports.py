@@ -21,18 +21,26 @@ Rows = tuple[list[str], Iterable[Sequence[Any]]]
 _DESCRIBING = ("item", "condition", "role", "text", "text2", "context")
 
 
-def export_study(study: Study, *, table: str = "ratings", format: str = "csv", actor: Actor = None) -> Iterator[bytes]:
+def export_study(
+    study: Study, *, table: str = "ratings", format: str = "csv", actor: Actor = None
+) -> Iterator[bytes]:
     if table not in TABLES:
         raise UserError(f'There is no table "{table}". Choose from: {", ".join(TABLES)}.')
     pieces = write_table(*TABLES[table](study), format)
-    audit.record(project=study.project, actor=actor, action="exported", subject=study.slug, detail=f"{table}, {format}")
+    audit.record(
+        project=study.project, actor=actor, action="exported", subject=study.slug, detail=f"{table}, {format}"
+    )
     return pieces
 
 
 def export_set(stimulus_set: StimulusSet, *, format: str = "csv", actor: Actor = None) -> Iterator[bytes]:
     pieces = write_table(*_set_rows(stimulus_set, {}), format)
     audit.record(
-        project=stimulus_set.project, actor=actor, action="exported", subject=stimulus_set, detail=f"stimuli, {format}"
+        project=stimulus_set.project,
+        actor=actor,
+        action="exported",
+        subject=stimulus_set,
+        detail=f"stimuli, {format}",
     )
     return pieces
 
@@ -58,7 +66,12 @@ def _set_rows(stimulus_set: StimulusSet, added: dict[str, dict[int, Any]]) -> Ro
     names = _apart(extras, [*FIELDS, *added, FACTORS_COLUMN, MARKED_COLUMN], "stimulus")
     settings = _settings(stimulus_set, names[: len(stimulus_set.factors)])
     rows = (
-        (*own, *(extra.get(name, "") for name in extras), *(by_id.get(pk) for by_id in added.values()), *settings.values())
+        (
+            *own,
+            *(extra.get(name, "") for name in extras),
+            *(by_id.get(pk) for by_id in added.values()),
+            *settings.values(),
+        )
         for pk, extra, *own in stimulus_set.stimuli.values_list("pk", "extra", *FIELDS).iterator()
     )
     return [*FIELDS, *names, *added, *settings], rows
@@ -78,7 +91,17 @@ def _stimuli(study: Study) -> Rows:
 
 def _ratings(study: Study) -> Rows:
     front = ["participant", "list", "position", "stimulus_id", *_DESCRIBING]
-    back = ["question", "value", "rt_ms", "swapped", "shown", "finished", "included", "simulated", FACTORS_COLUMN]
+    back = [
+        "question",
+        "value",
+        "rt_ms",
+        "swapped",
+        "shown",
+        "finished",
+        "included",
+        "simulated",
+        FACTORS_COLUMN,
+    ]
     extras = extra_names(study.stimulus_set)
     names = _apart(extras, front + back, "stimulus")
     factors = FACTOR_JOINER.join(names[: len(study.stimulus_set.factors)])
@@ -90,15 +113,38 @@ def _ratings(study: Study) -> Rows:
 
     def rows() -> Iterator[Sequence[Any]]:
         # Who was there when the export began: whoever starts meanwhile is left to the next one.
-        people: dict[int | None, tuple[Any, ...]] = {None: (None, None, True, True, study.origin == Study.Origin.SIMULATED)}
+        people: dict[int | None, tuple[Any, ...]] = {
+            None: (None, None, True, True, study.origin == Study.Origin.SIMULATED)
+        }
         people |= {pk: tuple(own) for pk, *own in _people(study)}
-        fields = ("participant", "position", "stimulus", "question", "value", "label", "rt_ms", "swapped", "shown")
+        fields = (
+            "participant",
+            "position",
+            "stimulus",
+            "question",
+            "value",
+            "label",
+            "rt_ms",
+            "swapped",
+            "shown",
+        )
         ratings = study.ratings.order_by("participant_id", "position", "pk").values_list(*fields)
         for who, position, stimulus, question, value, label, rt_ms, swapped, shown in ratings.iterator():
             if person := people.get(who):
                 answer = label or (int(value) if value is not None and value.is_integer() else value)
                 offered = " ".join(str(stimuli[pk][0]) for pk in shown) if shown else ""
-                yield (*person[:2], position, *stimuli[stimulus], question, answer, rt_ms, swapped, offered, *person[2:], factors)
+                yield (
+                    *person[:2],
+                    position,
+                    *stimuli[stimulus],
+                    question,
+                    answer,
+                    rt_ms,
+                    swapped,
+                    offered,
+                    *person[2:],
+                    factors,
+                )
 
     return [*front, *names, *back], rows()
 
@@ -107,7 +153,9 @@ def _people(study: Study) -> Iterator[tuple[Any, ...]]:
     """Id, pseudonym, list, finished, included, simulated."""
     included = set(study.participants.included().values_list("pk", flat=True))
     fields = ("pk", "pseudonym", "study_list__number", "finished_at", "simulated")
-    for pk, pseudonym, number, finished_at, simulated in study.participants.order_by("pk").values_list(*fields):
+    for pk, pseudonym, number, finished_at, simulated in study.participants.order_by("pk").values_list(
+        *fields
+    ):
         yield pk, pseudonym, number, finished_at is not None, pk in included, simulated
 
 
@@ -136,4 +184,8 @@ def _participants(study: Study) -> Rows:
     return [*own, *_apart(asked, own, "questionnaire")], rows
 
 
-TABLES: dict[str, Callable[[Study], Rows]] = {"ratings": _ratings, "stimuli": _stimuli, "participants": _participants}
+TABLES: dict[str, Callable[[Study], Rows]] = {
+    "ratings": _ratings,
+    "stimuli": _stimuli,
+    "participants": _participants,
+}

@@ -38,7 +38,9 @@ def scale_of(ratings: Ratings, task: Task) -> Scale:
     if span.whole and (span.low, span.high) == (0, 1):
         return Scale(Kind.YES_NO, low=0, high=1, both_directions=both)
     # Means of a Likert scale are not whole, but a replication should still offer its points.
-    pointed = span.whole or (ratings.summaries and span.high - span.low > 1 and not span.low % 1 + span.high % 1)
+    pointed = span.whole or (
+        ratings.summaries and span.high - span.low > 1 and not span.low % 1 + span.high % 1
+    )
     if pointed and span.high - span.low < _MAX_LIKERT_POINTS:
         return Scale(Kind.LIKERT, span.low, span.high, both_directions=both)
     return Scale(Kind.SLIDER, span.low, span.high, step=1 if span.whole else 0, both_directions=both)
@@ -110,9 +112,27 @@ def _store_ratings(study: Study, ratings: Ratings, ids: list[int]) -> None:
         for name, own in given.items():
             for position, row in enumerate(own):
                 for answer in _answers(row):
-                    yield study.pk, people.get(name), position, ids[row.stimulus], *answer, row.swapped, row.rt_ms
+                    yield (
+                        study.pk,
+                        people.get(name),
+                        position,
+                        ids[row.stimulus],
+                        *answer,
+                        row.swapped,
+                        row.rt_ms,
+                    )
 
-    fields = ("study", "participant", "position", "stimulus", "question", "value", "label", "swapped", "rt_ms")
+    fields = (
+        "study",
+        "participant",
+        "position",
+        "stimulus",
+        "question",
+        "value",
+        "label",
+        "swapped",
+        "rt_ms",
+    )
     insert_rows(Rating, fields, rows())
 
 
@@ -121,7 +141,9 @@ def _store_participants(
 ) -> dict[str, int]:
     """The file's ids may be a recruiter's, so they go to that table alone, behind random pseudonyms."""
     lists, now = _store_lists(study, ratings), timezone.now()
-    trials = [Trial([pk], s.item, s.condition, s.role, "") for pk, s in zip(ids, ratings.stimuli.rows, strict=True)]
+    trials = [
+        Trial([pk], s.item, s.condition, s.role, "") for pk, s in zip(ids, ratings.stimuli.rows, strict=True)
+    ]
     participants = {
         name: Participant(
             study=study,
@@ -149,7 +171,9 @@ def _store_lists(study: Study, ratings: Ratings) -> dict[str, StudyList]:
     sizes = Counter(person.list_name for person in ratings.participants.values() if person.list_name)
     numbered = all(name.isdecimal() and len(name) < 9 and str(int(name)) == name for name in sizes)
     lists = {
-        name: StudyList(study=study, number=int(name) if numbered else rank, places=sizes[name], stored_trials=[])
+        name: StudyList(
+            study=study, number=int(name) if numbered else rank, places=sizes[name], stored_trials=[]
+        )
         for rank, name in enumerate(sorted(sizes), 1)
     }
     StudyList.objects.bulk_create(lists.values())

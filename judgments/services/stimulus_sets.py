@@ -143,7 +143,7 @@ def delete_stimuli(stimulus_set: StimulusSet, stimuli: QuerySet[Stimulus]) -> in
 
 @transaction.atomic
 def change_settings(stimulus_set: StimulusSet, *, name: str, factors: list[str], marks_target: bool) -> None:
-    """A frozen set can still be renamed. Conditions that were empty, or spelled the levels, follow `factors`."""
+    """A frozen set can be renamed. Conditions that were empty, or spelled the levels, follow `factors`."""
     before = stimulus_set.factors
     if (factors, marks_target) != (before, stimulus_set.marks_target):
         stimulus_set.ensure_editable()

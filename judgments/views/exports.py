@@ -30,7 +30,9 @@ def study(request: HttpRequest, pk: int) -> HttpResponseBase:
         "stimuli": study.stimulus_set.stimuli.count(),
         "participants": study.participants.count(),
     }
-    return render_page(request, "judgments/export.html", study.title, study=study, counts=counts, formats=FORMATS)
+    return render_page(
+        request, "judgments/export.html", study.title, study=study, counts=counts, formats=FORMATS
+    )
 
 
 @page

@@ -18,7 +18,13 @@ from composes_web.projects.access import current_project, get_scoped, switch_pro
 from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import Table
-from judgments.forms.importing import ColumnsForm, RatingsDetailsForm, ReadingForm, StimuliDetailsForm, UploadForm
+from judgments.forms.importing import (
+    ColumnsForm,
+    RatingsDetailsForm,
+    ReadingForm,
+    StimuliDetailsForm,
+    UploadForm,
+)
 from judgments.importing.mapping import Mapping, guess_rating_mapping, guess_stimulus_mapping, guess_task
 from judgments.importing.ratings import read_ratings
 from judgments.importing.sources import open_source
@@ -37,7 +43,9 @@ class StimulusImport:
 
     def __init__(self, request: HttpRequest, project: Project, upload: dict[str, Any]) -> None:
         self.request, self.project = request, project
-        self.into = get_scoped(request, StimulusSet, Role.EDITOR, pk=upload["into"]) if upload["into"] else None
+        self.into = (
+            get_scoped(request, StimulusSet, Role.EDITOR, pk=upload["into"]) if upload["into"] else None
+        )
 
     def initial(self, table: Table) -> dict[str, str]:
         return {}
@@ -47,7 +55,9 @@ class StimulusImport:
 
     def read(self, table: Table, mapping: Mapping, details: dict[str, str]) -> dict[str, Any]:
         """Read the table, and return what the preview shows."""
-        self.stimuli = read_stimuli(table, mapping, taken=stimulus_sets.item_names(self.into) if self.into else ())
+        self.stimuli = read_stimuli(
+            table, mapping, taken=stimulus_sets.item_names(self.into) if self.into else ()
+        )
         merge_lists(self.stimuli)
         return {**_stimulus_preview(self.stimuli), "notes": self.stimuli.notes}
 
@@ -56,7 +66,9 @@ class StimulusImport:
         if stimulus_set := self.into:
             stimulus_sets.add_stimuli(stimulus_set, self.stimuli)
         else:
-            stimulus_set = stimulus_sets.create_set(project=self.project, name=details["name"], stimuli=self.stimuli)
+            stimulus_set = stimulus_sets.create_set(
+                project=self.project, name=details["name"], stimuli=self.stimuli
+            )
         added = counted(len(self.stimuli.rows), "stimulus", "stimuli")
         messages.success(self.request, f'Imported {added} into "{stimulus_set}".')
         if self.request.POST["import"] == "study":
@@ -77,11 +89,14 @@ class RatingImport(StimulusImport):
 
     def read(self, table: Table, mapping: Mapping, details: dict[str, str]) -> dict[str, Any]:
         task = Task(details["task"])
-        self.ratings = read_ratings(table, mapping, task, scale=details.get("scale", ""), recode=details.get("recode", ""))
+        self.ratings = read_ratings(
+            table, mapping, task, scale=details.get("scale", ""), recode=details.get("recode", "")
+        )
+        scale = rating_import.scale_of(self.ratings, task)
         stimuli, first = self.ratings.stimuli, self.ratings.rows[:_SHOWN_ROWS]
         shown = _stimulus_preview(Stimuli([stimuli.rows[row.stimulus] for row in first], stimuli.factors))
         return {
-            "summary": f"{rating_import.describe(self.ratings)}. {rating_import.scale_of(self.ratings, task)}.",
+            "summary": f"{rating_import.describe(self.ratings)}. {scale}.",
             "head": [*shown["head"], "Mean" if self.ratings.summaries and self.ratings.scale else "Rating"],
             "rows": [
                 [*cells, f"{row.value:g}" if isinstance(row.value, float) else row.value or ""]
@@ -118,7 +133,10 @@ def _stimulus_preview(stimuli: Stimuli) -> dict[str, Any]:
     if stimuli.factors:
         design += f" ({' × '.join(stimuli.factors)})"
     others = Counter(row.role for row in rows if row.role != "target")
-    parts = [design, *(counted(n, "practice trial" if role == "practice" else role) for role, n in others.items())]
+    parts = [
+        design,
+        *(counted(n, "practice trial" if role == "practice" else role) for role, n in others.items()),
+    ]
     first = rows[:_SHOWN_ROWS]
     fields = [name for name in FIELDS if any(getattr(row, name) for row in first)]
     return {
@@ -163,7 +181,9 @@ def preview(request: HttpRequest, token: str) -> HttpResponse:
     try:
         source = open_source(uploads.path_of(token), upload["name"], **reading.options())
         table, sheets = source.table, source.table.sheets
-        name = str(importer.into or PurePath(upload["name"].removesuffix(".gz")).stem or f"Pasted {upload['kind']}")
+        name = str(
+            importer.into or PurePath(upload["name"].removesuffix(".gz")).stem or f"Pasted {upload['kind']}"
+        )
         initial = {"name": name, **importer.initial(table)}
         details = importer.details(posted if "name" in request.POST else None, initial=initial)
         ready = details.is_valid()
@@ -171,7 +191,9 @@ def preview(request: HttpRequest, token: str) -> HttpResponse:
         # The choices hold only for the columns, and the task, that they were made for.
         layout = hashlib.sha256(repr((table.columns, chosen.get("task"))).encode()).hexdigest()
         same = request.POST.get("layout") == layout
-        columns = ColumnsForm(posted if same else None, table=table, guess=importer.guess(table, chosen), uses=importer.uses)
+        columns = ColumnsForm(
+            posted if same else None, table=table, guess=importer.guess(table, chosen), uses=importer.uses
+        )
         context |= {"tool": source.tool, "details": details, "columns": columns, "layout": layout}
         context["result"] = importer.read(table, columns.mapping(), chosen)
         if "import" in request.POST and ready and columns.is_valid():

@@ -43,7 +43,9 @@ def _matching(request: HttpRequest, stimulus_set: StimulusSet) -> QuerySet[Stimu
         lookup, pattern = ("icontains", words) if words.isascii() else ("iregex", re.escape(words))
         found = Q(*((f"{name}__{lookup}", pattern) for name in _SEARCHED), _connector=Q.OR)
         stimuli = stimuli.filter(found | Q(item=words) | Q(condition=words))
-    return stimuli.filter(**{name: clean_text(request.GET[name]) for name in _FILLED if request.GET.get(name)})
+    return stimuli.filter(
+        **{name: clean_text(request.GET[name]) for name in _FILLED if request.GET.get(name)}
+    )
 
 
 @page
@@ -60,11 +62,18 @@ def table(request: HttpRequest, pk: int) -> HttpResponse:
     stimuli, frozen = stimulus_set.stimuli.order_by(), stimulus_set.frozen
     roles = dict(stimuli.values_list("role").annotate(Count("pk")))
     choices = {
-        name: list(stimuli.exclude(**{name: ""}).order_by(name).values_list(name, flat=True).distinct()[:_MAX_FILTER_CHOICES])
+        name: list(
+            stimuli.exclude(**{name: ""})
+            .order_by(name)
+            .values_list(name, flat=True)
+            .distinct()[:_MAX_FILTER_CHOICES]
+        )
         for name in ("condition", "block")
     }
     shown = Paginator(matching, _PAGE_SIZE).get_page(request.GET.get("page"))
-    optional = [name for name in ("text2", "context", "expected", "block") if any(getattr(row, name) for row in shown)]
+    optional = [
+        name for name in ("text2", "context", "expected", "block") if any(getattr(row, name) for row in shown)
+    ]
     names = ["item", "condition", *stimulus_set.factors[:_MAX_FACTOR_COLUMNS], "role", "text", *optional]
     return render_page(
         request,
@@ -76,7 +85,10 @@ def table(request: HttpRequest, pk: int) -> HttpResponse:
         studies=stimulus_set.studies.only("title", "stimulus_set")[:10],
         items=stimuli.filter(role=StimulusRole.TARGET).values("item").distinct().count(),
         roles={role.value: roles.get(role.value, 0) for role in StimulusRole},
-        filters=[(name, values, request.GET.get(name)) for name, values in {"role": sorted(roles), **choices}.items()],
+        filters=[
+            (name, values, request.GET.get(name))
+            for name, values in {"role": sorted(roles), **choices}.items()
+        ],
         head=[STIMULUS_USES[name][0] if name in FIELDS else name for name in names],
         rows=[_row(stimulus, names, changes.get(stimulus.pk, {})) for stimulus in shown],
         shown=shown,
@@ -87,7 +99,9 @@ def table(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _row(stimulus: Stimulus, names: list[str], typed: dict[str, str]) -> dict[str, Any]:
-    stored = {name: getattr(stimulus, name) if name in FIELDS else stimulus.extra.get(name, "") for name in names}
+    stored = {
+        name: getattr(stimulus, name) if name in FIELDS else stimulus.extra.get(name, "") for name in names
+    }
     cells = [(name, typed.get(name, value), name in _SEARCHED) for name, value in stored.items()]
     return {"pk": stimulus.pk, "item": stimulus.item, "was": json.dumps(stored), "cells": cells}
 
@@ -102,7 +116,9 @@ def _changed_cells(request: HttpRequest, stimulus_set: StimulusSet) -> dict[int,
             except (ValueError, TypeError):
                 raise BadRequest from None
             typed = {name: request.POST.get(f"{row[1]}-{name}") for name in (*FIELDS, *stimulus_set.factors)}
-            changed = {n: cell for n, cell in typed.items() if cell is not None and clean_text(cell) != was.get(n)}
+            changed = {
+                n: cell for n, cell in typed.items() if cell is not None and clean_text(cell) != was.get(n)
+            }
             if changed:
                 changes[int(row[1])] = changed
     return changes
@@ -110,7 +126,10 @@ def _changed_cells(request: HttpRequest, stimulus_set: StimulusSet) -> dict[int,
 
 @transaction.atomic
 def _save(
-    request: HttpRequest, stimulus_set: StimulusSet, matching: QuerySet[Stimulus], changes: dict[int, dict[str, str]]
+    request: HttpRequest,
+    stimulus_set: StimulusSet,
+    matching: QuerySet[Stimulus],
+    changes: dict[int, dict[str, str]],
 ) -> str:
     """Save the edited cells, then apply the bulk action if that was asked for."""
     stimulus_sets.edit_stimuli(stimulus_set, changes)
@@ -123,7 +142,9 @@ def _save(
     if action not in ("delete", *_FILLED) or not matching.exists():
         raise UserError("Tick some stimuli, and choose what to do with them.")
     if action == "delete":
-        return f"Deleted {counted(stimulus_sets.delete_stimuli(stimulus_set, matching), 'stimulus', 'stimuli')}."
+        return (
+            f"Deleted {counted(stimulus_sets.delete_stimuli(stimulus_set, matching), 'stimulus', 'stimuli')}."
+        )
     value = request.POST.get("role" if action == "role" else "value", "")
     count = stimulus_sets.fill_column(stimulus_set, matching, action, value)
     return f"Set the {action} of {counted(count, 'stimulus', 'stimuli')}."
@@ -146,7 +167,13 @@ def stimulus(request: HttpRequest, pk: int, stimulus_pk: int | None = None) -> H
     frozen = stimulus_set.frozen
     editable = has_role(request, Role.EDITOR) and not frozen
     title = f"Stimulus in {stimulus_set}" if row.pk else f"New stimulus in {stimulus_set}"
-    context = {"set": stimulus_set, "form": form, "frozen": frozen, "editable": editable, "new": not row.pk}
+    context: dict[str, Any] = {
+        "set": stimulus_set,
+        "form": form,
+        "frozen": frozen,
+        "editable": editable,
+        "new": not row.pk,
+    }
     return render_page(request, "judgments/stimulus.html", title, **context)
 
 
@@ -157,14 +184,23 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         stimulus_sets.delete_set(stimulus_set, actor=request.user)
         messages.success(request, f'Deleted "{stimulus_set}".')
         return redirect("admin:judgments_stimulusset_changelist")
-    form = SettingsForm(request.POST or None, stimulus_set=stimulus_set, extras=stimulus_sets.extra_names(stimulus_set))
+    form = SettingsForm(
+        request.POST or None, stimulus_set=stimulus_set, extras=stimulus_sets.extra_names(stimulus_set)
+    )
     if form.is_valid():
         with form_errors(form):
             stimulus_sets.change_settings(stimulus_set, **form.cleaned_data)
             messages.success(request, "Saved the settings.")
             return redirect(stimulus_set)
-    context = {"set": stimulus_set, "form": form, "frozen": stimulus_set.frozen, "used": stimulus_set.studies.exists()}
-    return render_page(request, "judgments/stimulus_set_settings.html", f"Settings of {stimulus_set}", **context)
+    context: dict[str, Any] = {
+        "set": stimulus_set,
+        "form": form,
+        "frozen": stimulus_set.frozen,
+        "used": stimulus_set.studies.exists(),
+    }
+    return render_page(
+        request, "judgments/stimulus_set_settings.html", f"Settings of {stimulus_set}", **context
+    )
 
 
 @page

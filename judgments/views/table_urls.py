@@ -5,7 +5,7 @@ from django.urls import path
 from judgments.views import exports, importing, stimulus_sets
 
 urlpatterns = [
-    path("stimuli/new/", importing.upload, {"kind": "stimuli"}, name="stimuli-new"),
+    path("stimuli/new/", importing.upload, {"kind": "stimuli"}, name="stimulus-set-new"),
     path("stimuli/<int:pk>/", stimulus_sets.table, name="stimulus-set"),
     path("stimuli/<int:pk>/import/", importing.upload, {"kind": "stimuli"}, name="stimuli-add"),
     path("stimuli/<int:pk>/new/", stimulus_sets.stimulus, name="stimulus-new"),

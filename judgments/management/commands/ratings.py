@@ -26,7 +26,12 @@ class Command(ComposesCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         sub = actions.add_parser("import", help=self.help, description=self.help)
         sub.add_argument("slug", metavar="SLUG")
-        sub.add_argument("file", metavar="FILE", type=Path, help="a table, or an export of PCIbex, jsPsych, L-Rex, Qualtrics or MTurk")
+        sub.add_argument(
+            "file",
+            metavar="FILE",
+            type=Path,
+            help="a table, or an export of PCIbex, jsPsych, L-Rex, Qualtrics or MTurk",
+        )
         sub.add_argument("--task", required=True, choices=[task.value for task in Task])
         sub.add_argument("--text", metavar="TEMPLATE", default="", help="such as '{subject} {verb} {object}'")
         sub.add_argument("--text2", metavar="TEMPLATE", default="", help="the second text of a pair")
@@ -36,7 +41,9 @@ class Command(ComposesCommand):
             action="append",
             help="repeat it for a wide table; without it, all columns are matched by their names",
         )
-        sub.add_argument("--condition", metavar="COLUMN", action="append", default=[], help="repeat it for crossed factors")
+        sub.add_argument(
+            "--condition", metavar="COLUMN", action="append", default=[], help="repeat it for crossed factors"
+        )
         for name, help in _COLUMNS.items():
             sub.add_argument(f"--{name}", metavar="COLUMN", help=help)
         sub.add_argument("--scale", metavar="LOW-HIGH", default="", help="such as 1-7 (default: inferred)")
@@ -63,12 +70,13 @@ class Command(ComposesCommand):
             ratings=ratings,
             **{name: options[name] for name in ("title", "credit", "simulated")},
         )
+        given = {*filter(named.get, named), *(("condition", "factor") if options["condition"] else ())}
+        guessed = {use: mapping.columns(use) for use in RATING_USES if use not in given}
+        matches = [f"{use} = {', '.join(columns)}" for use, columns in guessed.items() if columns]
         if source.tool:
             report(f"Read as an export of {source.tool}.")
-        given = {*filter(named.get, named), *(("condition", "factor") if options["condition"] else ())}
-        guessed = [use for use in RATING_USES if use not in given and mapping.columns(use)]
-        if guessed:
-            report("Matched by name: " + "; ".join(f"{use} = {', '.join(mapping.columns(use))}" for use in guessed) + ".")
+        if matches:
+            report(f"Matched by name: {'; '.join(matches)}.")
         for note in ratings.notes:
             report(note)
         self.stdout.write(f'Imported {rating_import.describe(ratings)} as "{slug}" ({study.scale}).')
