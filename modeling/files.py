@@ -1,0 +1,118 @@
+"""Reading users' large files as streams, and writing our own so that they are whole or absent."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import shutil
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from composes_web.errors import UserError
+
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+MANIFEST = "manifest.json"
+HEAD_BYTES = 1 << 20
+
+Progress = Callable[[float, str], None]
+
+
+def quiet(share: float, message: str) -> None:
+    """The progress report of a caller who wants none."""
+
+
+def uncompressed(path: Path) -> Path:
+    """`counts.sm.gz` -> `counts.sm`."""
+    return path.with_suffix("") if path.suffix.lower() in OPENERS else path
+
+
+def ending(path: Path) -> str:
+    return uncompressed(path).suffix.lower()
+
+
+def open_bytes(path: Path, mode: str = "rb") -> IO[bytes]:
+    return OPENERS.get(path.suffix.lower(), open)(path, mode)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[IO[bytes]]:
+    """Open a user's file, and turn whatever stops it from being read into a message."""
+    try:
+        stream = open_bytes(path)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+    try:
+        with stream:
+            yield stream
+    except UnicodeError as error:
+        raise UserError(f"{path.name} is not text in one encoding. Save it as UTF-8.") from error
+    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # The machine's fault, such as a full disk.
+            raise
+        raise UserError(f"{path.name} is damaged or cut short: {error}.") from error
+
+
+def head(path: Path) -> bytes:
+    with reading(path) as stream:
+        start = stream.read(HEAD_BYTES)
+        # Stop at a line's end, so as not to cut a character in two.
+        start += stream.readline(HEAD_BYTES)
+        return start + stream.read(len(start) % 2) if start.startswith(b"\xff\xfe") else start
+
+
+@contextmanager
+def reading_text(path: Path, encoding: str = "") -> Iterator[IO[str]]:
+    with reading(path) as stream:
+        yield io.TextIOWrapper(stream, encoding or _encoding(head(path)))
+
+
+def _encoding(start: bytes) -> str:
+    for match in charset_normalizer.from_bytes(start, cp_isolation=["utf_8"], threshold=1):
+        return f"{match.encoding}_sig"
+    return "utf_16" if start.startswith((b"\xff\xfe", b"\xfe\xff")) else "cp1252"
+
+
+@contextmanager
+def publishing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path, for a file or a folder, that becomes `target` if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.{target.name}")
+    try:
+        yield scratch
+        try:
+            scratch.replace(target)
+        except OSError:
+            # Another worker finished the same folder first, and a folder is written only once.
+            if not (scratch.is_dir() and target.is_dir()):
+                raise
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with publishing(path) as scratch:
+        scratch.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def read_manifest(folder: Path, *, kind: str, version: int) -> dict[str, Any]:
+    if not (folder / MANIFEST).is_file():
+        raise UserError(f"The files of this {kind} are missing from {folder}. Restore them or make it again.")
+    manifest = read_json(folder / MANIFEST)
+    if manifest.get("format") != kind:
+        raise UserError(f"{folder} does not hold a {kind}.")
+    if manifest["version"] > version:
+        raise UserError(f"The {kind} in {folder} was written by a newer COMPOSES. Upgrade to open it.")
+    return manifest

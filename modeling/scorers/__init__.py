@@ -1,0 +1,32 @@
+"""Models that score stimuli. Each is a module with `score(stimuli, task, source, progress)`.
+
+`source` is what the model's registry entry needs: a space, an encoder or None.
+"""
+
+import math
+from dataclasses import dataclass
+
+from composes_web.stimuli import PlainStimulus, Task
+
+# Scores that are equal on paper must tie in a rank correlation, whatever the order of the arithmetic.
+DECIMALS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """Higher means more plausible, similar or entailed. `value` is None, with a `reason`, if not covered."""
+
+    value: float | None
+    reason: str = ""
+    skipped: tuple[str, ...] = ()
+    probabilities: dict[str, float] | None = None
+
+    @classmethod
+    def of(cls, value: float, *, otherwise: str, skipped: tuple[str, ...] = ()) -> "Score":
+        if math.isnan(value):
+            return cls(None, otherwise, skipped)
+        return cls(round(value, DECIMALS), "", skipped)
+
+
+def sides(stimulus: PlainStimulus, task: Task) -> tuple[str, ...]:
+    return (stimulus.text, stimulus.text2) if task.paired else (stimulus.text,)

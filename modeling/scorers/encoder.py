@@ -1,0 +1,82 @@
+"""A pretrained sentence encoder, used as it comes: nothing is fitted to ratings."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from composes_web.stimuli import PlainStimulus, Task
+from modeling import measures, text
+from modeling.encoder import Encoder
+from modeling.files import Progress, quiet
+from modeling.scorers import Score, sides
+
+# Stimuli whose vectors are in memory at once. Entailment keeps one for every token.
+CHUNK = {Task.PLAUSIBILITY: 5000, Task.SIMILARITY: 20_000, Task.ENTAILMENT: 2000}
+
+Texts = tuple[str, ...]
+
+
+def score(
+    stimuli: Sequence[PlainStimulus], task: Task, source: Encoder, progress: Progress = quiet
+) -> list[Score]:
+    wanted = [tuple(map(text.normalise, sides(stimulus, task))) for stimulus in stimuli]
+    obstacles = {side: source.obstacle(side) for texts in wanted for side in texts}
+    reasons = {texts: "; ".join(dict.fromkeys(filter(None, map(obstacles.get, texts)))) for texts in wanted}
+    scores = {texts: Score(None, reason) for texts, reason in reasons.items() if reason}
+    covered = sorted(reasons.keys() - scores.keys())
+    for start in range(0, len(covered), CHUNK[task]):
+        chunk = covered[start : start + CHUNK[task]]
+
+        def report(share: float, message: str, start: int = start, size: int = len(chunk)) -> None:
+            progress((start + share * size) / len(covered), f"Encoding {len(covered):,} stimuli")
+
+        for texts, value in zip(chunk, MEASURES[task](chunk, source, report), strict=True):
+            scores[texts] = Score.of(value, otherwise="needs a content word and one other word")
+    return [scores[texts] for texts in wanted]
+
+
+def _similarity(pairs: list[Texts], encoder: Encoder, progress: Progress) -> list[float]:
+    texts = _distinct(pairs)
+    vectors = dict(zip(texts, encoder.encode(texts, progress), strict=True))
+    return [measures.cosine(vectors[first], vectors[second]) for first, second in pairs]
+
+
+def _entailment(pairs: list[Texts], encoder: Encoder, progress: Progress) -> list[float]:
+    texts = _distinct(pairs)
+    tokens: dict[str, np.ndarray] = {}
+    for batch, vectors in encoder.tokens(texts):
+        # The first and last tokens mark the text's ends; they are not words.
+        tokens.update(zip((texts[index] for index in batch), vectors[:, 1:-1], strict=True))
+        progress(len(tokens) / len(texts), "")
+    return [
+        measures.alignment(tokens[hypothesis].astype(np.float64), tokens[premise].astype(np.float64))
+        for premise, hypothesis in pairs
+    ]
+
+
+def _plausibility(singles: list[Texts], encoder: Encoder, progress: Progress) -> list[float]:
+    gaps = [_gaps(sentence) for (sentence,) in singles]
+    fits = iter(_similarity([gap for found in gaps for gap in found], encoder, progress))
+    return [math.fsum(next(fits) for _ in found) / len(found) if found else math.nan for found in gaps]
+
+
+def _gaps(sentence: str) -> list[Texts]:
+    """Each content word, with the sentence that is left without it."""
+    gaps: list[Texts] = [
+        (match[0], sentence[: match.start()] + sentence[match.end() :])
+        for match in text.WORD.finditer(sentence)
+        if not text.is_function_word(match[0])
+    ]
+    return [gap for gap in gaps if all(map(text.is_word, gap))]
+
+
+def _distinct(pairs: list[Texts]) -> list[str]:
+    return sorted({side for pair in pairs for side in pair})
+
+
+MEASURES: dict[Task, Callable[[list[Texts], Encoder, Progress], list[float]]] = {
+    Task.PLAUSIBILITY: _plausibility,
+    Task.SIMILARITY: _similarity,
+    Task.ENTAILMENT: _entailment,
+}

@@ -1,0 +1,264 @@
+"""Other tools' vector files: word2vec (text and binary), GloVe, fastText's `.vec`, and DISSECT's."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from composes_web.errors import UserError
+from modeling import files, text
+from modeling.spaces.recipe import EXPORTS
+from modeling.spaces.store import Matrix, VectorSpace, dense
+
+PICKLE_ENDINGS = (".pkl", ".pickle", ".model", ".kv")
+PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
+FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
+HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
+BLANKS = re.compile(r"[ \t]+")
+BLOCK_NUMBERS = 1_000_000
+MAX_DIMS = 1_000_000
+MAX_NUMBERS = 2_500_000_000
+
+
+@dataclass
+class Imported:
+    words: list[str]
+    vectors: Matrix
+    columns: list[str]
+
+
+def read_vectors(path: Path, progress: files.Progress = files.quiet) -> Imported:
+    start, ending = files.head(path), files.ending(path)
+    if ending in PICKLE_ENDINGS or start.startswith(PICKLE_STARTS):
+        raise UserError(
+            f"{path.name} is a Python pickle, which can run code when opened, so it is refused. Export it "
+            "from DISSECT as .dm or .sm, or from gensim with save_word2vec_format, and import that."
+        )
+    if start.startswith(FASTTEXT_MODEL):
+        raise UserError(f"{path.name} is a whole fastText model. Import the .vec file that goes with it.")
+    if ending in (".rows", ".cols"):
+        raise UserError(f"{path.name} holds only labels. Import the .sm or .dm file that goes with it.")
+    if ending == ".sm":
+        found = _read_sparse(path)
+    else:
+        words, vectors = _read_binary(path, start) if ending == ".bin" else _read_text(path, progress)
+        found = _arranged(path, words, vectors)
+    values = found.vectors if isinstance(found.vectors, np.ndarray) else found.vectors.data
+    if not values.any():
+        raise UserError(f"{path.name} holds no vectors, or none for the labels in its .rows and .cols files.")
+    return found
+
+
+def _sidecar(path: Path, ending: str) -> list[str] | None:
+    """The labels in the `.rows` or `.cols` file beside a DISSECT matrix, if there is one."""
+    beside = files.uncompressed(path).with_suffix(ending)
+    if files.ending(path) not in (".sm", ".dm") or not beside.is_file():
+        return None
+    with files.reading_text(beside) as lines:
+        labels = (BLANKS.split(line.strip(" \t\n"))[0] for line in lines)
+        return list(dict.fromkeys(filter(None, labels)))
+
+
+def _arranged(path: Path, words: list[str], vectors: np.ndarray) -> Imported:
+    """Of repeated words the first wins. A `.rows` file sets the order, and a word without data gets zeros."""
+    broken = np.flatnonzero(~np.isfinite(vectors.sum(axis=1, dtype=np.float64)))
+    if len(broken):
+        raise UserError(f"In {path.name}, the vector of “{words[broken[0]]}” has a value that is not finite.")
+    first: dict[str, int] = {}
+    for row, word in enumerate(words):
+        first.setdefault(text.normalise(word), row)
+    kept = list(dict.fromkeys(map(text.normalise, _sidecar(path, ".rows") or first)))
+    if kept != words:
+        rows = np.array([first.get(word, -1) for word in kept])
+        vectors = vectors[rows]
+        vectors[rows < 0] = 0
+    columns = _sidecar(path, ".cols") or []
+    if columns and len(columns) != vectors.shape[1]:
+        raise UserError(
+            f"{path.name} has {vectors.shape[1]} columns, but its .cols file names {len(columns)}."
+        )
+    return Imported(kept, vectors, columns)
+
+
+def _check_size(path: Path, words: int, dims: int) -> None:
+    if dims > MAX_DIMS or words * dims > MAX_NUMBERS:
+        raise UserError(
+            f"{path.name} is over the limit of {MAX_NUMBERS:,} numbers or {MAX_DIMS:,} dimensions."
+        )
+
+
+def _read_binary(path: Path, start: bytes) -> tuple[list[str], np.ndarray]:
+    from gensim.models import KeyedVectors  # It takes a second to import.
+
+    if not (header := HEADER.fullmatch(start.partition(b"\n")[0].decode("latin-1"))):
+        raise UserError(f"{path.name} is not in word2vec's binary format, which begins with two numbers.")
+    _check_size(path, int(header[1]), int(header[2]))
+    with files.reading(path) as stream:
+        loaded = KeyedVectors.load_word2vec_format(stream, binary=True, unicode_errors="replace")
+    words = [word for word in loaded.index_to_key if word is not None]
+    return words, loaded.vectors[: len(words)]
+
+
+def _read_text(path: Path, progress: files.Progress) -> tuple[list[str], np.ndarray]:
+    with files.reading_text(path) as stream:
+        lines = ((number, line) for number, raw in enumerate(stream, 1) if (line := raw.strip(" \t\n")))
+        opening = list(islice(lines, 2))
+        if not opening:
+            raise UserError(f"{path.name} is empty.")
+        header = HEADER.fullmatch(opening[0][1]) if files.ending(path) != ".dm" else None
+        promised, dims = map(int, header.groups()) if header else (0, len(BLANKS.split(opening[0][1])) - 1)
+        if dims == 0:
+            raise _not_a_vector(path, *opening[0], "its numbers")
+        _check_size(path, promised, dims)
+        rest = chain(opening[1:] if header else opening, lines)
+        words: list[str] = []
+        numbers = bytearray()
+        while block := list(islice(rest, BLOCK_NUMBERS // dims)):
+            numbers += _parse_block(path, block, dims, words).data
+            _check_size(path, len(words), dims)
+            progress(min(len(words) / promised, 1) if promised else 0, f"Read {len(words):,} words")
+    if len(words) < promised:
+        raise UserError(f"{path.name} promises {promised:,} words but holds {len(words):,}. Is it cut short?")
+    return words, np.frombuffer(numbers, np.float32).reshape(-1, dims)
+
+
+def _parse_block(path: Path, block: list[tuple[int, str]], dims: int, words: list[str]) -> np.ndarray:
+    """Return the lines' vectors, and add their words to `words`."""
+    halves = [BLANKS.split(line, maxsplit=1) for _, line in block]
+    try:
+        vectors = np.loadtxt([half[1] for half in halves], np.float32, comments=None, ndmin=2)
+        if vectors.shape == (len(block), dims):
+            words += [half[0] for half in halves]
+            return vectors
+    except (ValueError, IndexError):
+        pass
+    # Some line is wrong, or has spaces in its word, as a few of GloVe's do. Only the slow way can tell.
+    vectors = np.empty((len(block), dims), np.float32)
+    for row, (number, line) in enumerate(block):
+        fields = BLANKS.split(line)
+        if len(fields) <= dims or _is_number(fields[-dims - 1]) and len(fields) > dims + 1:
+            raise _not_a_vector(path, number, line, f"{dims} numbers")
+        try:
+            vectors[row] = fields[-dims:]
+        except ValueError as error:
+            raise _not_a_vector(path, number, line, f"{dims} numbers") from error
+        words.append(" ".join(fields[:-dims]))
+    return vectors
+
+
+def _is_number(field: str) -> bool:
+    return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field) is not None
+
+
+def _not_a_vector(path: Path, number: int, line: str, wanted: str) -> UserError:
+    return UserError(
+        f"Line {number} of {path.name} should be a word and {wanted}, separated by spaces or tabs, with "
+        f"points as decimal marks. It begins: {line[:60]!r}"
+    )
+
+
+def _read_sparse(path: Path) -> Imported:
+    """`row column value` a line. Repeated cells are summed; labels keep the order of first appearance."""
+    with files.reading_text(path) as stream:
+        try:
+            cells = pd.read_csv(
+                stream,
+                sep=r"\s+",
+                names=["row", "column", "value"],
+                usecols=[0, 1, 2],
+                dtype={"row": object, "column": object, "value": np.float64},
+                quoting=csv.QUOTE_NONE,
+                na_filter=False,
+            )
+        except UnicodeError:
+            raise
+        except ValueError as error:
+            raise _bad_cell(path) from error
+    if not np.isfinite(cells["value"].to_numpy(np.float32)).all():
+        raise _bad_cell(path)
+    rows, row_labels = _numbered(cells.pop("row"), _sidecar(path, ".rows"))
+    columns, column_labels = _numbered(cells.pop("column"), _sidecar(path, ".cols"))
+    kept = (rows >= 0) & (columns >= 0)
+    entries = cells["value"].to_numpy()[kept], (rows[kept], columns[kept])
+    matrix = sparse.csr_array(entries, shape=(len(row_labels), len(column_labels)), dtype=np.float32)
+    matrix.eliminate_zeros()
+    return Imported(row_labels, matrix, column_labels)
+
+
+def _numbered(labels: pd.Series, listed: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
+    codes, seen = pd.factorize(labels.to_numpy())
+    seen = [text.normalise(label) for label in seen]
+    order = list(dict.fromkeys(map(text.normalise, listed) if listed else seen))
+    return pd.Index(order).get_indexer(seen).astype(np.int32)[codes], order
+
+
+def _bad_cell(path: Path) -> UserError:
+    with files.reading_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            fields = line.split()
+            if fields and (len(fields) < 3 or not _is_number(fields[2])):
+                wanted = "a row, a column and a number, separated by spaces or tabs"
+                return UserError(
+                    f"Line {number} of {path.name} should be {wanted}. It is: {line[:60].strip()!r}"
+                )
+    return UserError(f"{path.name} holds no cells that can be read.")
+
+
+def write_vectors(space: VectorSpace, path: Path) -> list[Path]:
+    """Write in the format that `path`'s ending names, and return the files written."""
+    ending = files.ending(path)
+    if ending not in EXPORTS:
+        raise UserError(f"End the file's name with one of {', '.join(EXPORTS)}, and add .gz to compress it.")
+    labelled = space.has("columns") and not space.has("projection")
+    if ending == ".sm" and not labelled:
+        raise UserError("A .sm file needs named columns, and this space is reduced. Export it as .dm.")
+    if ending != ".sm" and len(space.words) * space.manifest["dims"] > MAX_NUMBERS:
+        raise UserError("This space is too wide to write out with its zeros. Export it as .sm.")
+    words = _unspaced(space.words)
+    columns = _unspaced(space.part("columns")) if labelled else []
+    with files.publishing(path) as scratch, files.open_bytes(scratch, "wb") as stream:
+        if ending == ".sm":
+            _write_sparse(stream, words, columns, sparse.csr_array(space.vectors))
+        else:
+            _write_dense(stream, words, space.vectors, ending)
+    written = [path]
+    for suffix, labels in {".rows": words, ".cols": columns}.items():
+        if labels and ending in (".sm", ".dm"):
+            written.append(files.uncompressed(path).with_suffix(suffix))
+            written[-1].write_bytes("".join(f"{label}\n" for label in labels).encode())
+    return written
+
+
+def _unspaced(labels: Iterable[str]) -> list[str]:
+    return [re.sub(r"[ \t\r\n]", "_", label) for label in labels]
+
+
+def _rows(matrix: Matrix) -> Iterator[np.ndarray]:
+    step = max(1, BLOCK_NUMBERS // matrix.shape[1])
+    for start in range(0, matrix.shape[0], step):
+        yield from dense(matrix[start : start + step])
+
+
+def _write_dense(stream: IO[bytes], words: list[str], vectors: Matrix, ending: str) -> None:
+    if ending not in (".glove", ".dm"):
+        stream.write(b"%d %d\n" % vectors.shape)
+    # Nine digits bring a 32-bit number back exactly.
+    numbers = (b"\t%.9g" if ending == ".dm" else b" %.9g") * vectors.shape[1]
+    for word, row in zip(words, _rows(vectors), strict=True):
+        values = b" " + row.astype("<f4").tobytes() if ending == ".bin" else numbers % tuple(row.tolist())
+        stream.write(word.encode() + values + b"\n")
+
+
+def _write_sparse(stream: IO[bytes], words: list[str], columns: list[str], matrix: sparse.csr_array) -> None:
+    for word, start, end in zip(words, matrix.indptr, matrix.indptr[1:], strict=False):
+        cells = zip(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist(), strict=True)
+        stream.write(
+            "".join([f"{word}\t{columns[column]}\t{value:.9g}\n" for column, value in cells]).encode()
+        )

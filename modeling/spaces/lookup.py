@@ -1,0 +1,40 @@
+"""From texts to the rows of a space."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from modeling import text
+from modeling.spaces.store import VectorSpace
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A text's words as a space sees them: rows found, function words passed over, content words missed."""
+
+    labels: tuple[str, ...]
+    skipped: tuple[str, ...]
+    unknown: tuple[str, ...]
+
+    @property
+    def obstacle(self) -> str:
+        if self.unknown:
+            return f"not in the space: {', '.join(dict.fromkeys(self.unknown))}"
+        return "" if self.labels else "no word with a vector"
+
+
+def read_texts(space: VectorSpace, texts: Iterable[str]) -> dict[str, Reading]:
+    """A compound or contraction that the space lacks ("well-known", "dog's") is read as its parts."""
+    words = {each: text.words(each) for each in texts}
+    distinct = {word for found in words.values() for word in found}
+    labels = space.resolve(distinct)
+    parts = {word: text.parts(word) for word in distinct - labels.keys()}
+    labels |= space.resolve(part for found in parts.values() for part in found)
+
+    def read(found: list[str]) -> Reading:
+        pieces = [piece for word in found for piece in parts.get(word, [word])]
+        missing = [piece for piece in pieces if piece not in labels]
+        skipped = tuple(piece for piece in missing if text.is_function_word(piece, space.language))
+        unknown = tuple(piece for piece in missing if piece not in skipped)
+        return Reading(tuple(labels[piece] for piece in pieces if piece in labels), skipped, unknown)
+
+    return {each: read(found) for each, found in words.items()}

@@ -1,0 +1,89 @@
+"""Finding a corpus's phrases. A phrase is a kind, and a number whose digits are the rows of its words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from modeling.corpora.syntax import join
+from modeling.spaces.contexts import Occurrences, Page
+from modeling.spaces.tally import Pairs, largest, locate
+
+TRIPLE = "subject-verb-object"
+# Each kind's number of words, and which of them is the head.
+KINDS = {
+    "adjective-noun": (2, 1),
+    "noun-noun": (2, 1),
+    "determiner-noun": (2, 1),
+    "determiner-plural": (2, 1),
+    "preposition-noun": (2, 1),
+    "subject-verb": (2, 1),
+    "verb-object": (2, 0),
+    TRIPLE: (3, 1),
+    "predicate": (2, 1),
+    "subject-predicate": (3, 2),
+}
+NAMES = list(KINDS)
+
+
+def _members(page: Page) -> dict[str, np.ndarray]:
+    if not (found := page.relations):
+        return {}
+    plural = page.tagged("Plur", field="number")[found["determiner"][1]]
+    return {
+        "adjective-noun": found["adjective"],
+        "noun-noun": found["compound"],
+        "determiner-noun": found["determiner"][:, ~plural],
+        "determiner-plural": found["determiner"][:, plural],
+        "preposition-noun": found["preposition"],
+        "subject-verb": found["subject"],
+        "verb-object": found["object"],
+        TRIPLE: join(found["subject"], found["object"], page.size),
+        "predicate": found["predicate"],
+        "subject-predicate": found["predication"],
+    }
+
+
+@dataclass
+class Phrases:
+    """The phrases of some `kinds` over a vocabulary of `base` words."""
+
+    base: int
+    kinds: list[str]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(KINDS), self.base**3
+
+    def _found(self, page: Page) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        for kind, members in _members(page).items():
+            if kind in self.kinds:
+                members = members[:, (page.rows[members] >= 0).all(axis=0)]
+                digits = self.base ** np.arange(len(members), dtype=np.int64)
+                yield NAMES.index(kind), members, digits @ page.rows[members]
+
+    def pairs(self, page: Page) -> Iterator[Pairs]:
+        for kind, _, numbers in self._found(page):
+            yield np.full(len(numbers), kind), numbers
+
+    def choose(self, counts: sparse.csr_array, *, minimum: int, most: int) -> np.ndarray:
+        """The commonest phrases: a row of sorted keys, and a row of their counts."""
+        common = np.flatnonzero(counts.data >= minimum)
+        cells = np.sort(common[largest(counts.data[common], most)])
+        kinds = np.searchsorted(counts.indptr, cells, side="right") - 1
+        return np.vstack([kinds * self.shape[1] + counts.indices[cells], counts.data[cells]]).astype(np.int64)
+
+    def occurrences(self, page: Page, keys: np.ndarray) -> list[Occurrences]:
+        groups = []
+        for kind, members, numbers in self._found(page):
+            rows = locate(keys, kind * self.shape[1] + numbers)
+            members = members[:, rows >= 0]
+            groups.append(Occurrences(rows[rows >= 0], members, members[KINDS[NAMES[kind]][1]]))
+        return groups
+
+    def spell(self, key: int, words: list[str]) -> list[str]:
+        """The phrase's kind, then its words."""
+        kind, number = divmod(key, self.shape[1])
+        length = KINDS[NAMES[kind]][0]
+        return [NAMES[kind], *(words[number // self.base**place % self.base] for place in range(length))]

@@ -1,0 +1,128 @@
+"""How a space is made from a corpus. The fields drive the command's options and the page's form."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from composes_web.errors import UserError
+
+CONTEXTS = {
+    "window": "Nearby words",
+    "dependencies": "Typed dependencies (Distributional Memory)",
+    "documents": "Documents (LSA)",
+    "idist": "Sentence space IDist: words of the same sentence",
+    "ddist": "Sentence space DDist: words of nearby sentences",
+    "dverb": "Sentence space DVerb: verbs of nearby sentences",
+    "word2vec": "word2vec",
+}
+SENTENCE_SPACES = ("idist", "ddist", "dverb")
+VIEWS = {
+    "word": "word × (link, word)",
+    "word-word": "(word, word) × link",
+    "word-link": "(word, link) × word",
+    "link": "link × (word, word)",
+}
+WEIGHTS = {"ppmi": "PPMI", "lmi": "LMI", "log": "Log", "tfidf": "tf-idf", "none": "None"}
+REDUCTIONS = {"svd": "SVD", "nmf": "NMF", "none": "None"}
+UNITS = {"lemma": "Lemmas", "form": "Word forms"}
+EXPORTS = {
+    ".txt": "word2vec text",
+    ".bin": "word2vec binary",
+    ".vec": "fastText",
+    ".glove": "GloVe",
+    ".dm": "DISSECT dense",
+    ".sm": "DISSECT sparse",
+}
+# The options that still apply when the counting was done elsewhere.
+AFTER_COUNTING = ("weight", "smoothing", "reduction", "dims", "exponent", "seed")
+
+
+def _option(default: Any, label: str, text: str, *, kind: type | None = None, **rules: Any) -> Any:
+    return field(
+        default=default, metadata={"label": label, "help": text, "type": kind or type(default), **rules}
+    )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """None leaves the choice to `settled`, which makes the usual one for the kind of context."""
+
+    contexts: str = _option("window", "Contexts", "What a word is counted with.", choices=CONTEXTS)
+    unit: str = _option("lemma", "Count", "Both are lower-cased.", choices=UNITS)
+    window: int = _option(3, "Window", "Words on each side, within the sentence.", limits=(1, 50))
+    inflection: bool = _option(False, "Number and tense", "Count a word's own number and tense as contexts.")
+    view: str = _option("word", "View", "The rows and columns of a dependency space.", choices=VIEWS)
+    words: int = _option(40_000, "Rows", "Keep this many of the commonest words.", limits=(2, 500_000))
+    min_count: int = _option(5, "Minimum count", "Leave out words seen less often.", limits=(1, 10**9))
+    columns: int | None = _option(
+        None,
+        "Columns",
+        "Keep this many of the commonest contexts. Usually 10,000; 100,000 dependencies or documents.",
+        kind=int,
+        limits=(1, 1_000_000),
+    )
+    weight: str | None = _option(
+        None, "Weight", "Usually PPMI; LMI for dependencies, tf-idf for documents.", kind=str, choices=WEIGHTS
+    )
+    smoothing: float | None = _option(
+        None,
+        "Smoothing",
+        "The power of the contexts' counts in PMI. Usually 0.75 for PPMI, and otherwise 1, which is none.",
+        kind=float,
+        limits=(0, 1),
+    )
+    reduction: str = _option(
+        "svd", "Reduction", "None keeps a dimension for each context.", choices=REDUCTIONS
+    )
+    dims: int = _option(300, "Dimensions", "Fewer if the counts support no more.", limits=(1, 2000))
+    exponent: float = _option(0.5, "Exponent", "The power of the singular values in SVD.", limits=(0, 2))
+    phrases: bool = _option(True, "Phrase vectors", "Count the contexts of common phrases too.")
+    phrase_count: int = _option(20, "Minimum phrase count", "Leave out rarer phrases.", limits=(1, 10**9))
+    skipgram: bool = _option(False, "Skip-gram", "Train word2vec by skip-gram rather than CBOW.")
+    seed: int = _option(0, "Seed", "For the random start of SVD, NMF or word2vec.", limits=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, rules = getattr(self, option.name), option.metadata
+            if value is None and option.default is None:
+                continue
+            if "choices" in rules and value not in rules["choices"]:
+                raise UserError(
+                    f"{rules['label']} must be one of {', '.join(rules['choices'])}, not “{value}”."
+                )
+            if "limits" in rules and not rules["limits"][0] <= value <= rules["limits"][1]:
+                low, high = rules["limits"]
+                raise UserError(f"{rules['label']} must be from {low:,} to {high:,}, not {value:,}.")
+
+    def settled(self) -> "Recipe":
+        weight = self.weight or {"dependencies": "lmi", "documents": "tfidf"}.get(self.contexts, "ppmi")
+        usual_smoothing = 0.75 if weight == "ppmi" else 1.0
+        return replace(
+            self,
+            weight=weight,
+            smoothing=usual_smoothing if self.smoothing is None else self.smoothing,
+            columns=self.columns or (100_000 if self.contexts in ("dependencies", "documents") else 10_000),
+            phrases=self.phrases and self.rows_are_words and self.contexts != "word2vec",
+        )
+
+    @property
+    def rows_are_words(self) -> bool:
+        return (
+            self.view == "word" if self.contexts == "dependencies" else self.contexts not in SENTENCE_SPACES
+        )
+
+    def in_effect(self) -> list[str]:
+        """The names of the options that shape this space."""
+        counted = self.contexts != "word2vec"
+        applies = {
+            "window": self.contexts in ("window", "word2vec"),
+            "inflection": self.contexts == "window",
+            "view": self.contexts == "dependencies",
+            "smoothing": counted and self.weight in ("ppmi", "lmi"),
+            "dims": not counted or self.reduction != "none",
+            "exponent": counted and self.reduction == "svd",
+            "phrase_count": self.phrases or self.contexts in SENTENCE_SPACES,
+            "skipgram": not counted,
+            "seed": not counted or self.reduction != "none",
+            **dict.fromkeys(("columns", "weight", "reduction", "phrases"), counted),
+        }
+        return [option.name for option in fields(self) if applies.get(option.name, True)]
