@@ -20,6 +20,9 @@ SIDEBAR = {
         _link("Import ratings", "upload_file", "ratings-import"),
     ],
     "Model and compare": [
+        _link("Corpora", "library_books", "admin:modeling_corpus_changelist"),
+        _link("Spaces", "scatter_plot", "admin:modeling_space_changelist"),
+        _link("Models", "function", "models"),
         _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),
     ],
     "Project": [

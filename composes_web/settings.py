@@ -16,6 +16,9 @@ COMPOSES_HOME = Path(env("COMPOSES_HOME", default="") or platformdirs.user_data_
 COMPOSES_HOME = COMPOSES_HOME.expanduser().resolve()
 COMPOSES_PUBLIC_URL = env("COMPOSES_PUBLIC_URL", default="").rstrip("/")
 COMPOSES_DATASETS = env("COMPOSES_DATASETS", default="")
+COMPOSES_CORPORA = env("COMPOSES_CORPORA", default="")
+COMPOSES_ENCODER = env("COMPOSES_ENCODER", default="") or "Xenova/all-MiniLM-L6-v2"
+COMPOSES_SPACY_MODEL = env("COMPOSES_SPACY_MODEL", default="") or "en_core_web_sm"
 REDIS_URL = env("REDIS_URL", default="")
 
 # The apps are wired by dotted name only.

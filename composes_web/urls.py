@@ -11,6 +11,7 @@ urlpatterns = [
     path("admin/", include("composes_web.projects.urls")),
     path("admin/", include("composes_web.jobs.urls")),
     path("admin/", include("judgments.urls")),
+    path("admin/", include("modeling.urls")),
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"

@@ -98,7 +98,7 @@ class Encoder:
         vectors: dict[int, np.ndarray] = {}
         for batch, tokens in self.tokens(texts):
             vectors.update(zip(batch, tokens.mean(axis=1), strict=True))
-            progress(len(vectors) / len(texts), f"Encoded {len(vectors):,} of {len(texts):,}")
+            progress(len(vectors) / len(texts), f"Encoding {len(texts):,} texts")
         return np.array([vectors[index] for index in range(len(texts))], dtype=np.float32)
 
 

@@ -1,6 +1,7 @@
 """Reading users' large files as streams, and writing our own so that they are whole or absent."""
 
 import bz2
+import codecs
 import gzip
 import io
 import json
@@ -12,8 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
-
-import charset_normalizer
 
 from composes_web.errors import UserError
 
@@ -52,7 +51,7 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         with stream:
             yield stream
     except UnicodeError as error:
-        raise UserError(f"{path.name} is not text in one encoding. Save it as UTF-8.") from error
+        raise UserError(f"{path.name} is not UTF-8 throughout. Save it as UTF-8, or name its encoding.") from error
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # The machine's fault, such as a full disk.
             raise
@@ -61,22 +60,20 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 def head(path: Path) -> bytes:
     with reading(path) as stream:
-        start = stream.read(HEAD_BYTES)
-        # Stop at a line's end, so as not to cut a character in two.
-        start += stream.readline(HEAD_BYTES)
-        return start + stream.read(len(start) % 2) if start.startswith(b"\xff\xfe") else start
+        return stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES)
 
 
 @contextmanager
-def reading_text(path: Path, encoding: str = "") -> Iterator[IO[str]]:
+def reading_text(path: Path, encoding: str = "") -> Iterator[io.TextIOWrapper]:
+    """Once the user names an encoding, stray bytes are let through as marks, as crawled text needs."""
     with reading(path) as stream:
-        yield io.TextIOWrapper(stream, encoding or _encoding(head(path)))
+        yield io.TextIOWrapper(stream, encoding or _encoding(head(path)), "replace" if encoding else "strict")
 
 
 def _encoding(start: bytes) -> str:
-    for match in charset_normalizer.from_bytes(start, cp_isolation=["utf_8"], threshold=1):
-        return f"{match.encoding}_sig"
-    return "utf_16" if start.startswith((b"\xff\xfe", b"\xfe\xff")) else "cp1252"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "cp1252" if not start.isascii() and start.decode(errors="ignore").isascii() else "utf-8-sig"
 
 
 @contextmanager

@@ -76,6 +76,8 @@ def group_files(paths: Sequence[Path]) -> list[list[Path]]:
     groups: list[list[Path]] = []
     room = 0
     for path in paths:
+        if not path.is_file():
+            raise UserError(f"There is no file {path}.")
         if room <= 0:
             groups.append([])
             room = GROUP_BYTES

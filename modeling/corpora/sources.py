@@ -39,7 +39,7 @@ FORMATS = (
 
 def recognise(path: Path, encoding: str = "") -> Format:
     with reading_text(path, encoding) as stream:
-        stream.reconfigure(errors="replace")  # type: ignore[attr-defined]
+        stream.reconfigure(errors="replace")
         start = stream.read(SNIFFED)
     if "\0" in start or start.startswith(("%PDF", "{\\rtf")):
         raise UserError(
@@ -60,7 +60,7 @@ def split(
         carried: str | None = ""
         while carried is not None:
             names.append(f"{len(names):05}.{kind.name}")
-            progress(0, f"Reading piece {len(names)}")
+            progress(0, "Reading")
             with (folder / names[-1]).open("w", encoding="utf-8", newline="\n") as piece:
                 carried = _fill(piece, carried, blocks, kind, size)
     return names

@@ -35,7 +35,7 @@ def score_sums(
     scores = []
     for done, stimulus in enumerate(stimuli):
         if done % REPORT_EVERY == 0:
-            progress(done / len(stimuli), f"Scored {done:,} of {len(stimuli):,}")
+            progress(done / len(stimuli), f"Composing {len(stimuli):,} stimuli")
         scores.append(_score([readings[side] for side in sides(stimulus, task)], task, term))
     return scores
 

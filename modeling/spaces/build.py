@@ -8,7 +8,6 @@ the corpus alone and counts are whole numbers, so the result is the same however
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -35,10 +34,7 @@ class Build:
     def __init__(self, corpus: Corpus, recipe: Recipe, work: Path) -> None:
         self.corpus, self.recipe, self.work = corpus, recipe.settled(), work
         self.of_sentences = recipe.contexts in SENTENCE_SPACES
-        if recipe.contexts == "dependencies" and not corpus.parsed:
-            raise UserError(
-                "Dependency contexts need a parsed corpus. Add it with parsing on, or as CoNLL-U."
-            )
+        recipe.check_corpus(parsed=corpus.parsed)
 
     @cached_property
     def batches(self) -> list[list[int]]:
@@ -171,7 +167,7 @@ class Build:
         rows, vectors, parts = make(progress)
         if self.recipe.rows_are_words:
             parts["frequencies"] = np.array(self._vocabulary["frequencies"])
-        facts = {"recipe": asdict(self.recipe), "tokens": self.corpus.manifest["tokens"]}
+        facts = {"recipe": self.recipe.in_effect(), "tokens": self.corpus.manifest["tokens"]}
         progress(1, "Saving")
         return write_space(
             target, words=rows, vectors=vectors, language=self.corpus.language, facts=facts, parts=parts

@@ -14,7 +14,7 @@ from modeling.spaces.store import VectorSpace, write_space
 
 def encode_vocabulary(folder: Path, encoder: Encoder, progress: Progress = quiet) -> VectorSpace:
     words = encoder.vocabulary()
-    vectors = encoder.encode(words, progress)
+    vectors = encoder.encode(words, lambda share, _: progress(share, "Making the default space"))
     return write_space(folder, words=words, vectors=vectors, facts={"encoder": encoder.name})
 
 

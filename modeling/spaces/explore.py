@@ -1,6 +1,7 @@
 """What a space knows about a word or phrase: its neighbours, and the contexts behind its vector."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -32,19 +33,25 @@ class Exploration:
     observed: list[Observed] = field(default_factory=list)
 
 
+def examples(space: VectorSpace) -> list[str]:
+    """A few rows to try: common ones, where rows are in order of frequency, but not the very commonest."""
+    step = max(1, min(len(space.index) // 4, 700))
+    return list(islice(space.index, step - 1, 3 * step, step))
+
+
 def explore(space: VectorSpace, query: str, count: int = 10) -> Exploration:
     query = " ".join(text.normalise(query).split())
     forms = [part.lower() for word in text.words(query) for part in text.parts(word)]
     spellings = [forms, [text.lemma(form, space.language) for form in forms]]
     # A row's label may be several words: a triple of a sentence space, or a (word, link) pair.
     whole = [query, *(" ".join(words) for words in spellings if len(words) > 1)]
-    labels, skipped = tuple(label for label in whole if label in space.index)[:1], ()
+    labels = tuple(label for label in whole if label in space.index)[:1]
+    skipped: tuple[str, ...] = ()
     if not labels:
         reading = read_texts(space, [query])[query]
         if reading.obstacle:
-            example = f" Its rows look like “{space.words[len(space.words) // 20]}”."
-            raise UserError(f"“{query}” is not covered ({reading.obstacle}).{example}")
-        labels, skipped = reading.labels, reading.skipped  # type: ignore[assignment]
+            raise UserError(f"“{query}” is not covered ({reading.obstacle}). Try “{examples(space)[0]}”.")
+        labels, skipped = reading.labels, reading.skipped
     vector = np.sum([space.unit(label) for label in labels], axis=0)
     if not vector.any():
         raise UserError(f"The vectors of “{query}” cancel out.")

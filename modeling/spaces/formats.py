@@ -1,12 +1,11 @@
-"""Other tools' vector files: word2vec (text and binary), GloVe, fastText's `.vec`, and DISSECT's."""
+"""Reading other tools' vector files: word2vec (text and binary), GloVe, fastText's `.vec`, and DISSECT's."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,7 @@ from scipy import sparse
 
 from composes_web.errors import UserError
 from modeling import files, text
-from modeling.spaces.recipe import EXPORTS
-from modeling.spaces.store import Matrix, VectorSpace, dense
+from modeling.spaces.store import Matrix
 
 PICKLE_ENDINGS = (".pkl", ".pickle", ".model", ".kv")
 PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
@@ -123,7 +121,7 @@ def _read_text(path: Path, progress: files.Progress) -> tuple[list[str], np.ndar
         while block := list(islice(rest, BLOCK_NUMBERS // dims)):
             numbers += _parse_block(path, block, dims, words).data
             _check_size(path, len(words), dims)
-            progress(min(len(words) / promised, 1) if promised else 0, f"Read {len(words):,} words")
+            progress(min(len(words) / promised, 1) if promised else 0, "Reading the vectors")
     if len(words) < promised:
         raise UserError(f"{path.name} promises {promised:,} words but holds {len(words):,}. Is it cut short?")
     return words, np.frombuffer(numbers, np.float32).reshape(-1, dims)
@@ -209,56 +207,3 @@ def _bad_cell(path: Path) -> UserError:
                     f"Line {number} of {path.name} should be {wanted}. It is: {line[:60].strip()!r}"
                 )
     return UserError(f"{path.name} holds no cells that can be read.")
-
-
-def write_vectors(space: VectorSpace, path: Path) -> list[Path]:
-    """Write in the format that `path`'s ending names, and return the files written."""
-    ending = files.ending(path)
-    if ending not in EXPORTS:
-        raise UserError(f"End the file's name with one of {', '.join(EXPORTS)}, and add .gz to compress it.")
-    labelled = space.has("columns") and not space.has("projection")
-    if ending == ".sm" and not labelled:
-        raise UserError("A .sm file needs named columns, and this space is reduced. Export it as .dm.")
-    if ending != ".sm" and len(space.words) * space.manifest["dims"] > MAX_NUMBERS:
-        raise UserError("This space is too wide to write out with its zeros. Export it as .sm.")
-    words = _unspaced(space.words)
-    columns = _unspaced(space.part("columns")) if labelled else []
-    with files.publishing(path) as scratch, files.open_bytes(scratch, "wb") as stream:
-        if ending == ".sm":
-            _write_sparse(stream, words, columns, sparse.csr_array(space.vectors))
-        else:
-            _write_dense(stream, words, space.vectors, ending)
-    written = [path]
-    for suffix, labels in {".rows": words, ".cols": columns}.items():
-        if labels and ending in (".sm", ".dm"):
-            written.append(files.uncompressed(path).with_suffix(suffix))
-            written[-1].write_bytes("".join(f"{label}\n" for label in labels).encode())
-    return written
-
-
-def _unspaced(labels: Iterable[str]) -> list[str]:
-    return [re.sub(r"[ \t\r\n]", "_", label) for label in labels]
-
-
-def _rows(matrix: Matrix) -> Iterator[np.ndarray]:
-    step = max(1, BLOCK_NUMBERS // matrix.shape[1])
-    for start in range(0, matrix.shape[0], step):
-        yield from dense(matrix[start : start + step])
-
-
-def _write_dense(stream: IO[bytes], words: list[str], vectors: Matrix, ending: str) -> None:
-    if ending not in (".glove", ".dm"):
-        stream.write(b"%d %d\n" % vectors.shape)
-    # Nine digits bring a 32-bit number back exactly.
-    numbers = (b"\t%.9g" if ending == ".dm" else b" %.9g") * vectors.shape[1]
-    for word, row in zip(words, _rows(vectors), strict=True):
-        values = b" " + row.astype("<f4").tobytes() if ending == ".bin" else numbers % tuple(row.tolist())
-        stream.write(word.encode() + values + b"\n")
-
-
-def _write_sparse(stream: IO[bytes], words: list[str], columns: list[str], matrix: sparse.csr_array) -> None:
-    for word, start, end in zip(words, matrix.indptr, matrix.indptr[1:], strict=False):
-        cells = zip(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist(), strict=True)
-        stream.write(
-            "".join([f"{word}\t{columns[column]}\t{value:.9g}\n" for column, value in cells]).encode()
-        )

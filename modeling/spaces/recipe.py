@@ -1,6 +1,6 @@
 """How a space is made from a corpus. The fields drive the command's options and the page's form."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from composes_web.errors import UserError
@@ -31,6 +31,8 @@ EXPORTS = {
     ".glove": "GloVe",
     ".dm": "DISSECT dense",
     ".sm": "DISSECT sparse",
+    ".rows": "DISSECT row labels",
+    ".cols": "DISSECT column labels",
 }
 # The options that still apply when the counting was done elsewhere.
 AFTER_COUNTING = ("weight", "smoothing", "reduction", "dims", "exponent", "seed")
@@ -110,8 +112,12 @@ class Recipe:
             self.view == "word" if self.contexts == "dependencies" else self.contexts not in SENTENCE_SPACES
         )
 
-    def in_effect(self) -> list[str]:
-        """The names of the options that shape this space."""
+    def check_corpus(self, *, parsed: bool) -> None:
+        if self.contexts == "dependencies" and not parsed:
+            raise UserError("Dependency contexts need a parsed corpus. Add it with parsing on, or as CoNLL-U.")
+
+    def in_effect(self) -> dict[str, Any]:
+        """The options that shape this space."""
         counted = self.contexts != "word2vec"
         applies = {
             "window": self.contexts in ("window", "word2vec"),
@@ -125,4 +131,4 @@ class Recipe:
             "seed": not counted or self.reduction != "none",
             **dict.fromkeys(("columns", "weight", "reduction", "phrases"), counted),
         }
-        return [option.name for option in fields(self) if applies.get(option.name, True)]
+        return {name: value for name, value in asdict(self).items() if applies.get(name, True)}

@@ -1,0 +1,150 @@
+"""Job handlers. The work is in the pure packages; these share it out among workers and record the result."""
+
+import shutil
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from composes_web.errors import UserError
+from composes_web.jobs.runner import Attempt
+from composes_web.jobs.services import Handler
+from modeling.corpora import corpus as annotating
+from modeling.corpora.parser import load_parser
+from modeling.files import Progress, publishing
+from modeling.models import Corpus, Space, Stored
+from modeling.services import spaces, stored
+from modeling.spaces.build import Build
+from modeling.spaces.recipe import Recipe
+
+S = TypeVar("S", bound=Stored)
+
+
+def _row(model: type[S], pk: int) -> S:
+    if row := model._default_manager.filter(pk=pk).first():
+        return row
+    raise UserError(f"The {model._meta.verbose_name} was deleted.")
+
+
+def _share_out(attempt: Attempt, doing: str, handler: Handler, parts: Sequence[Any], then: Handler) -> None:
+    attempt.progress(0, doing)
+    attempt.row.update(title=f"{attempt.job.title.partition(':')[0]}: {doing.lower()}")
+    params = [
+        {**attempt.job.params, "part": part, "label": f"{doing}, part {number} of {len(parts)}"}
+        for number, part in enumerate(parts, 1)
+    ]
+    attempt.fan_out(handler, params, then=then)
+
+
+def _labelled(attempt: Attempt, label: str) -> Progress:
+    return lambda share, _: attempt.progress(share, label)
+
+
+def _finish(attempt: Attempt, row: Stored, **changes: Any) -> None:
+    attempt.row.update(title=attempt.job.title.partition(":")[0])
+    with attempt.finishing():
+        type(row)._default_manager.filter(pk=row.pk).update(**changes)
+    stored.clear_work(row)
+
+
+def _annotation(corpus: Corpus) -> annotating.Annotation:
+    parser = settings.COMPOSES_SPACY_MODEL if corpus.parse else ""
+    return annotating.Annotation(corpus.language, parser, corpus.encoding)
+
+
+def annotate(attempt: Attempt, pk: int) -> None:
+    corpus = _row(Corpus, pk)
+    if (source := corpus.source_paths[0]).is_dir():
+        attempt.progress(0, "Copying the annotated corpus")
+        with publishing(corpus.path) as scratch:
+            shutil.copytree(annotating.Corpus(source).folder, scratch)
+        return finish_corpus(attempt, pk)
+    if corpus.parse:
+        load_parser(settings.COMPOSES_SPACY_MODEL, corpus.language)
+    sources = dict(zip(corpus.source_paths, corpus.sources, strict=True))
+    groups = [[sources[path] for path in group] for group in annotating.group_files(corpus.source_paths)]
+    return _share_out(attempt, "Reading", split, list(enumerate(groups)), annotate_pieces)
+
+
+def split(attempt: Attempt, pk: int, part: tuple[int, list[str]], label: str) -> None:
+    corpus, (number, sources) = _row(Corpus, pk), part
+    paths = [settings.COMPOSES_HOME / source for source in sources]
+    annotating.split_group(corpus.path, number, paths, _annotation(corpus), _labelled(attempt, label))
+
+
+def annotate_pieces(attempt: Attempt, pk: int) -> None:
+    pieces = annotating.list_pieces(_row(Corpus, pk).path)
+    _share_out(attempt, "Annotating", annotate_piece, pieces, finish_corpus)
+
+
+def annotate_piece(attempt: Attempt, pk: int, part: str, label: str) -> None:
+    corpus = _row(Corpus, pk)
+    annotating.annotate_piece(corpus.path, part, _annotation(corpus), _labelled(attempt, label))
+
+
+def finish_corpus(attempt: Attempt, pk: int) -> None:
+    corpus = _row(Corpus, pk)
+    manifest = annotating.finish(corpus.path, _annotation(corpus)).manifest
+    facts = {name: manifest[name] for name in ("tokens", "sentences", "documents", "parsed", "parser")}
+    size = sum(path.stat().st_size for path in (corpus.path / "shards").iterdir())
+    facts |= {"shards": len(manifest["shards"]), "bytes": size}
+    _finish(attempt, corpus, facts=facts, language=manifest["language"])
+
+
+def _build(pk: int) -> Build:
+    space = _row(Space, pk)
+    if space.corpus is None:
+        raise UserError("The corpus was deleted.")
+    return _open_build(space.corpus.path, Recipe(**space.recipe), stored.work_folder(space))
+
+
+@lru_cache(maxsize=1)
+def _open_build(corpus: Path, recipe: Recipe, work: Path) -> Build:
+    """A worker reads the vocabulary once, not once for each part."""
+    return Build(annotating.Corpus(corpus), recipe, work)
+
+
+def build(attempt: Attempt, pk: int) -> None:
+    plan = _build(pk)
+    plan.prepare(attempt.progress)
+    _share_out(attempt, "Counting", count, range(len(plan.batches)), choose_phrases)
+
+
+def count(attempt: Attempt, pk: int, part: int, label: str) -> None:
+    _build(pk).count(part, _labelled(attempt, label))
+
+
+def choose_phrases(attempt: Attempt, pk: int) -> None:
+    plan = _build(pk)
+    batches = range(len(plan.batches) if plan.choose_phrases() else 0)
+    if not batches:
+        return finish_space(attempt, pk)
+    return _share_out(attempt, "Counting phrases", count_phrases, batches, finish_space)
+
+
+def count_phrases(attempt: Attempt, pk: int, part: int, label: str) -> None:
+    _build(pk).count_phrases(part, _labelled(attempt, label))
+
+
+def finish_space(attempt: Attempt, pk: int) -> None:
+    space = _row(Space, pk)
+    attempt.row.update(title=f"{attempt.job.title.partition(':')[0]}: making the vectors")
+    _finish(attempt, space, facts=spaces.facts_of(_build(pk).finish(space.path, attempt.progress)))
+
+
+def import_file(attempt: Attempt, pk: int) -> None:
+    from modeling.spaces import importing  # It imports pandas, which counting does without.
+
+    space = _row(Space, pk)
+    attempt.progress(0, "Reading the vectors")
+    recipe = Recipe(**space.recipe) if space.recipe else None
+    vectors = importing.import_file(
+        space.source_paths[0], space.path, recipe, language=space.language, progress=attempt.progress
+    )
+    _finish(attempt, space, facts=spaces.facts_of(vectors))
+
+
+def make_default_space(attempt: Attempt) -> None:
+    spaces.default_space(attempt.job.project, attempt.progress)

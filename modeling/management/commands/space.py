@@ -1,0 +1,91 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.command import report
+from composes_web.errors import UserError
+from composes_web.projects.models import Project
+from modeling.files import ending
+from modeling.management import options as shared
+from modeling.models import Space
+from modeling.services import corpora, spaces, stored
+from modeling.spaces.recipe import AFTER_COUNTING, EXPORTS, Recipe
+
+
+class Command(shared.ActionCommand):
+    help = "Build, import, export and look into spaces of word vectors."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        action = self.actions(parser)
+        build = action("build", "Build a space from text, or from DISSECT's counts.", "NAME")
+        build.add_argument("files", nargs="*", type=Path, metavar="CORPUS_FILE", help="files, or folders of them")
+        build.add_argument("--corpus", metavar="NAME", help="a corpus already added, in place of files")
+        shared.add_annotation_options(build)
+        shared.add_recipe_options(build)
+        about = "Import word2vec, GloVe, fastText or DISSECT vectors: as they are, unless weighted or reduced here."
+        importing = action("import", about, "NAME", "FILE")
+        shared.add_language_option(importing)
+        shared.add_recipe_options(importing, AFTER_COUNTING)
+        action("export", f"Write a space in the format of FILE's ending: {', '.join(EXPORTS)}.", "NAME", "FILE")
+        neighbours = action("neighbours", "List the words nearest to a text, with cosines.", "NAME", "TEXT")
+        neighbours.add_argument("--count", type=int, default=10, metavar="N", help="how many (default: 10)")
+        action("list", "List the spaces: name, state, rows and dimensions.")
+        action("delete", "Delete a space. Finished runs keep their scores.", "NAME")
+
+    def do_build(self, *, project: Project, name: str, files: list[Path], corpus: str, **options: Any) -> None:
+        recipe = Recipe(**shared.recipe_options(options))
+        spaces.check_free(project, name)
+        if bool(files) == bool(corpus):
+            raise UserError("Name the corpus's files, or give --corpus NAME, but not both.")
+        if any(ending(path) in (".sm", ".dm") for path in files):
+            return self._import(project, name, files, options["language"], recipe)
+        if corpus:
+            source = corpora.get_corpus(project, corpus)
+        else:
+            how = {option: options[option] for option in ("language", "parse", "encoding")}
+            source = corpora.add_corpus(project=project, name=name, paths=files, send=False, reuse=True, **how)
+        space = spaces.build_space(name=name, corpus=shared.wait_for(source), recipe=recipe, send=False)
+        return self._announce(shared.wait_for(space))
+
+    def do_import(self, *, project: Project, name: str, file: str, language: str, **options: Any) -> None:
+        given = shared.recipe_options(options)
+        self._import(project, name, [Path(file)], language, Recipe(**given) if given else None)
+
+    def _import(self, project: Project, name: str, paths: list[Path], language: str, recipe: Recipe | None) -> None:
+        space = spaces.import_space(
+            project=project, name=name, paths=paths, language=language, recipe=recipe, send=False
+        )
+        try:
+            self._announce(shared.wait_for(space))
+        except UserError:
+            stored.discard(space)  # There is nothing in it to resume.
+            raise
+
+    def _announce(self, space: Space) -> None:
+        phrases = f", and {count:,} phrases" if (count := space.facts["phrases"]) else ""
+        report(f"The space {space} is ready: {space.facts['words']:,} rows of {space.facts['dims']:,} dimensions{phrases}.")
+
+    def do_export(self, *, project: Project, name: str, file: str, **options: Any) -> None:
+        from modeling.spaces.exporting import write_vectors
+
+        written = write_vectors(spaces.open_space(spaces.get_space(project, name, shared.once())), Path(file))
+        report(f"Wrote {', '.join(map(str, written))}.")
+
+    def do_neighbours(self, *, project: Project, name: str, text: str, count: int, **options: Any) -> None:
+        from modeling.spaces.explore import explore
+
+        if count < 1:
+            raise UserError("--count must be at least 1.")
+        found = explore(spaces.open_space(spaces.get_space(project, name, shared.once())), text, count)
+        if found.skipped:
+            report(f"Skipped, as the space lacks them: {', '.join(found.skipped)}")
+        for word, cosine in found.neighbours:
+            self.write_row(word, f"{cosine:.4f}")
+
+    def do_list(self, *, project: Project, **options: Any) -> None:
+        for space in project.spaces.select_related("job"):
+            self.write_row(space, space.state.lower(), space.facts.get("words", ""), space.facts.get("dims", ""))
+
+    def do_delete(self, *, project: Project, name: str, **options: Any) -> None:
+        stored.delete(stored.find(project.spaces.all(), name), actor=None)
+        report(f"Deleted the space {name}.")

@@ -1,0 +1,79 @@
+"""What `composes corpus` and `composes space` share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeVar
+
+from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.jobs.runner import run_here
+from modeling.files import Progress
+from modeling.models import Stored
+from modeling.spaces.recipe import Recipe
+
+S = TypeVar("S", bound=Stored)
+
+
+class ActionCommand(ComposesCommand):
+    """`composes NAME ACTION ...` calls the method `do_ACTION`."""
+
+    def actions(self, parser: ArgumentParser) -> Callable[..., ArgumentParser]:
+        """Return a function that adds an action from its name, its help and its positional arguments."""
+        subparsers = parser.add_subparsers(dest="action", required=True)
+
+        def add(name: str, text: str, *positional: str) -> ArgumentParser:
+            action = subparsers.add_parser(name, help=text, description=text)
+            for argument in positional:
+                action.add_argument(argument.lower(), metavar=argument)
+            add_project_option(action)
+            return action
+
+        return add
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        getattr(self, f"do_{action}")(**options)
+
+    def write_row(self, *cells: object) -> None:
+        self.stdout.write("\t".join(map(str, cells)))
+
+
+def add_language_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--language", default="en", metavar="CODE", help="the words' language (default: en)")
+
+
+def add_annotation_options(parser: ArgumentParser) -> None:
+    add_language_option(parser)
+    parser.add_argument("--parse", action="store_true", help="parse plain text with spaCy; needs composes[spacy]")
+    parser.add_argument("--encoding", default="", help="if the files are not UTF-8, UTF-16 or Windows-1252")
+
+
+def add_recipe_options(parser: ArgumentParser, only: Iterable[str] | None = None) -> None:
+    for option in fields(Recipe):
+        if only is None or option.name in only:
+            rules = option.metadata
+            default = "" if option.default is None else f" Default: {option.default}."
+            how: dict[str, Any] = {"type": rules["type"], "metavar": "N"}
+            if rules["type"] is bool:
+                how = {"action": BooleanOptionalAction}
+            elif "choices" in rules:
+                how = {"type": str.lower, "choices": list(rules["choices"])}
+            parser.add_argument(f"--{option.name.replace('_', '-')}", help=rules["help"] + default, **how)
+
+
+def recipe_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The recipe's options that the user gave."""
+    return {each.name: options[each.name] for each in fields(Recipe) if options.get(each.name) is not None}
+
+
+def wait_for(row: S) -> S:
+    if row.job and not row.ready:
+        run_here(row.job, report)
+        row.refresh_from_db()
+    return row
+
+
+def once() -> Progress:
+    """Progress that prints each message the first time it comes."""
+    say = cache(report)
+    return lambda share, message: say(message)

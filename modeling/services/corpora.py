@@ -1,0 +1,57 @@
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Project
+from modeling.corpora import sources
+from modeling.models import Corpus
+from modeling.services import stored
+
+
+def get_corpus(project: Project, name: str) -> Corpus:
+    return stored.require_ready(stored.find(project.corpora.all(), name))
+
+
+def add_corpus(
+    *,
+    project: Project,
+    name: str,
+    paths: Sequence[Path],
+    language: str = "en",
+    parse: bool = False,
+    encoding: str = "",
+    send: bool = True,
+    reuse: bool = False,
+) -> Corpus:
+    """Queue the annotation of `paths`. With `reuse`, a corpus of the same unchanged files serves instead,
+    and the name gives way to any that is taken."""
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise UserError(f"There is no encoding “{encoding}”. Examples: utf-8, latin-1, cp1251.") from error
+    corpus = Corpus(
+        project=project,
+        name=name,
+        sources=stored.source_names(paths),
+        language=stored.language_code(language),
+        parse=parse,
+        encoding=encoding,
+    )
+    if any(path.is_dir() for path in corpus.source_paths):
+        if len(corpus.sources) > 1:
+            raise UserError("Add an annotated corpus's folder on its own.")
+    else:
+        sources.recognise(corpus.source_paths[0], encoding)
+    corpus.fingerprint = stored.fingerprint(corpus, parse and settings.COMPOSES_SPACY_MODEL, encoding)
+    if reuse:
+        same = project.corpora.filter(fingerprint=corpus.fingerprint).first()
+        if same and same.ready:
+            return same
+        taken = {each.name for each in project.corpora.select_related("job") if each.state != "Stopped"}
+        names = (name if number == 1 else f"{name[:90]}-{number}" for number in count(1))
+        corpus.name = same.name if same else next(each for each in names if each not in taken)
+    title = f"Annotate the corpus {corpus}"
+    return stored.start(corpus, project=project, title=title, handler="modeling.jobs.annotate", send=send)

@@ -1,0 +1,166 @@
+"""What corpora and spaces share: names, source files, the job that makes them, and deletion."""
+
+import hashlib
+import re
+import shutil
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+
+from composes_web.errors import UserError
+from composes_web.jobs import services as jobs
+from composes_web.projects import audit
+from composes_web.projects.models import Project
+from modeling.files import MANIFEST
+from modeling.models import Stored
+
+S = TypeVar("S", bound=Stored)
+MOST_LISTED = 300
+
+
+def find(rows: QuerySet[S], name: str) -> S:
+    if row := rows.filter(name=name).first():
+        return row
+    others = ", ".join(rows.values_list("name", flat=True))
+    choices = f"Choose from: {others}." if others else "It has none yet."
+    raise UserError(f"The project has no {rows.model._meta.verbose_name} “{name}”. {choices}")
+
+
+def require_ready(row: S) -> S:
+    if not row.ready:
+        why = f" {row.job.error}" if row.job and row.job.error else ""
+        raise UserError(f"The {row._meta.verbose_name} “{row}” is not ready ({row.state.lower()}).{why}")
+    return row
+
+
+def language_code(language: str) -> str:
+    if not (code := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", language.strip().lower())):
+        raise UserError(f"Give the language as a code, such as en, de or it, not “{language}”.")
+    return code[1]
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w .-]{0,99}", name):
+        raise UserError(f"A name has up to 100 letters, digits, spaces, dots and hyphens, unlike “{name}”.")
+
+
+def source_names(paths: Iterable[Path]) -> list[str]:
+    """Each file, and each file in each folder, as it is stored. An annotated corpus stays one source."""
+    found: list[Path] = []
+    for path in (Path(each).expanduser().absolute() for each in paths):
+        if path.is_file() or (path / MANIFEST).is_file():
+            found.append(path)
+        elif path.is_dir():
+            inside = (each for each in sorted(path.rglob("*")) if each.is_file())
+            found += [each for each in inside if not _hidden(each.relative_to(path))]
+        else:
+            raise UserError(f"There is no file {path}.")
+    if not found:
+        raise UserError("There are no files to read.")
+    home = settings.COMPOSES_HOME
+    return [str(path.relative_to(home) if path.is_relative_to(home) else path) for path in dict.fromkeys(found)]
+
+
+def _hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
+
+
+def fingerprint(row: Stored, *settings_: Any) -> str:
+    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in row.source_paths]
+    return hashlib.sha256(repr((files, row.language, settings_)).encode()).hexdigest()
+
+
+@transaction.atomic
+def start(row: S, *, project: Project, title: str, handler: str, send: bool) -> S:
+    """Save `row` and queue the job that makes it. Asking again for the same unfinished thing resumes it."""
+    check_name(row.name)
+    kind = str(row._meta.verbose_name)
+    Project.objects.select_for_update().get(pk=project.pk)  # One request at a time may take a name.
+    if old := type(row)._default_manager.filter(**{"project": project, "name": row.name}).first():
+        if not old.ready and old.job and old.fingerprint == row.fingerprint:
+            jobs.retry(old.job)
+            old.job.refresh_from_db()
+            return old
+        if old.ready or (old.job and old.job.active):
+            raise UserError(f"The project already has a {kind} “{row}”. Choose another name, or delete it first.")
+        discard(old)
+    row.folder = f"{row._meta.verbose_name_plural}/{uuid.uuid4().hex}"
+    row.save()
+    link = row.get_absolute_url()
+    row.job = jobs.enqueue(project=project, title=title, handler=handler, params={"pk": row.pk}, link=link, send=send)
+    row.save(update_fields=["job"])
+    return row
+
+
+def work_folder(row: Stored) -> Path:
+    return settings.COMPOSES_HOME / "work" / row.path.name
+
+
+def clear_work(row: Stored) -> None:
+    """Remove what was needed only to make `row`: partial counts and uploaded files."""
+    for folder in [work_folder(row), *_upload_folders(row.source_paths)]:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@transaction.atomic
+def discard(row: Stored) -> None:
+    if row.job:
+        jobs.cancel(row.job)
+        type(row.job).objects.filter(pk=row.job.pk).update(link="")
+    type(row)._default_manager.filter(pk=row.pk).delete()
+
+    def remove_files() -> None:
+        clear_work(row)
+        if not row.folder.startswith("encoded/"):  # Every project's default space is that one folder.
+            shutil.rmtree(row.path, ignore_errors=True)
+
+    transaction.on_commit(remove_files)
+
+
+@transaction.atomic
+def delete(row: Any, *, actor: audit.Actor) -> None:
+    if getattr(row, "spaces", None) and row.spaces.filter(facts={}).exists():
+        raise UserError(f"A space is still being built from “{row}”. Let it finish, or delete it first.")
+    audit.record(project=row.project, actor=actor, action=f"deleted a {row._meta.verbose_name}", subject=row)
+    discard(row)
+
+
+def save_uploads(uploads: Sequence[UploadedFile]) -> list[Path]:
+    """Keep uploads together under their own names, which say their format and pair DISSECT's files."""
+    names = [Path(upload.name or "").name for upload in uploads]
+    if len(set(names)) < len(names):
+        raise UserError("Two of the files have the same name. Rename one.")
+    folder = settings.COMPOSES_HOME / "uploads" / uuid.uuid4().hex
+    for upload, name in zip(uploads, names, strict=True):
+        folder.mkdir(parents=True, exist_ok=True)
+        if isinstance(upload, TemporaryUploadedFile):
+            file_move_safe(upload.temporary_file_path(), str(folder / name))
+        else:
+            (folder / name).write_bytes(upload.read())
+    return [folder / name for name in names]
+
+
+def _upload_folders(paths: Iterable[Path]) -> set[Path]:
+    return {path.parent for path in paths if path.parent.parent == settings.COMPOSES_HOME / "uploads"}
+
+
+def drop_uploads(paths: Iterable[Path]) -> None:
+    for folder in _upload_folders(paths):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def offered_files() -> dict[str, Path]:
+    """What the pages may read on the server: the top two levels of `COMPOSES_CORPORA`, by name."""
+    if not settings.COMPOSES_CORPORA:
+        return {}
+    root = Path(settings.COMPOSES_CORPORA).expanduser()
+    inner = (path for path in root.glob("*/*") if not (path.parent / MANIFEST).exists())
+    visible = [path for path in [*sorted(root.glob("*")), *sorted(inner)] if not _hidden(path.relative_to(root))]
+    return {path.relative_to(root).as_posix() + "/" * path.is_dir(): path for path in sorted(visible[:MOST_LISTED])}
