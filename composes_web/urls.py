@@ -12,6 +12,7 @@ urlpatterns = [
     path("admin/", include("composes_web.jobs.urls")),
     path("admin/", include("judgments.urls")),
     path("admin/", include("modeling.urls")),
+    path("admin/", include("evaluation.word_scores")),
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"

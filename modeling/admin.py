@@ -18,7 +18,14 @@ def _fact(name: str, title: str) -> Any:
 @admin.register(Corpus)
 class CorpusAdmin(ProjectAdmin):
     add_route = "corpus-add"
-    list_display = ["name", "state", "language", _fact("tokens", "words"), _fact("documents", "documents"), "created_at"]
+    list_display = [
+        "name",
+        "state",
+        "language",
+        _fact("tokens", "words"),
+        _fact("documents", "documents"),
+        "created_at",
+    ]
     list_select_related = ["job"]
     search_fields = ["name"]
 
@@ -26,6 +33,13 @@ class CorpusAdmin(ProjectAdmin):
 @admin.register(Space)
 class SpaceAdmin(ProjectAdmin):
     add_route = "space-build"
-    list_display = ["name", "state", "origin", _fact("words", "rows"), _fact("dims", "dimensions"), "created_at"]
+    list_display = [
+        "name",
+        "state",
+        "origin",
+        _fact("words", "rows"),
+        _fact("dims", "dimensions"),
+        "created_at",
+    ]
     list_select_related = ["job"]
     search_fields = ["name"]

@@ -64,7 +64,7 @@ class CorpusForm(SourcesForm):
     parse = forms.BooleanField(
         label="Parse with spaCy",
         required=False,
-        help_text="For dependency contexts and better phrases. It takes about two minutes for a million words.",
+        help_text="For dependency contexts and better phrases. A million words take about two minutes.",
     )
 
 
@@ -102,7 +102,11 @@ class BuildForm(RecipeForm):
         self.add_options()
         shaping = {kind: Recipe(contexts=kind).settled().in_effect() for kind in CONTEXTS}
         for option in self.options:
-            kinds = [kind for kind in CONTEXTS if option.name in shaping[kind] or option.name == "smoothing" and kind != "word2vec"]
+            kinds = [
+                kind
+                for kind in CONTEXTS
+                if option.name in shaping[kind] or (option.name == "smoothing" and kind != "word2vec")
+            ]
             self.fields[option.name].widget.attrs["data-when"] = f"contexts:{','.join(kinds)}"
 
     def first_fields(self) -> list[forms.BoundField]:

@@ -23,7 +23,9 @@ class Stored(Scoped):
     class Meta:
         abstract = True
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_%(class)s_for_each_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="one_%(class)s_for_each_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -75,4 +77,6 @@ class Space(Stored):
     origin = models.CharField(max_length=10, choices=Origin)
     corpus = models.ForeignKey(Corpus, models.SET_NULL, null=True, related_name="spaces")
     recipe = models.JSONField(default=dict, help_text="The options that shaped it.")
-    of_words = models.BooleanField(default=True, help_text="Only a space whose rows are words can score stimuli.")
+    of_words = models.BooleanField(
+        default=True, help_text="Only a space whose rows are words can score stimuli."
+    )

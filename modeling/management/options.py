@@ -44,7 +44,9 @@ def add_language_option(parser: ArgumentParser) -> None:
 
 def add_annotation_options(parser: ArgumentParser) -> None:
     add_language_option(parser)
-    parser.add_argument("--parse", action="store_true", help="parse plain text with spaCy; needs composes[spacy]")
+    parser.add_argument(
+        "--parse", action="store_true", help="parse plain text with spaCy; needs composes[spacy]"
+    )
     parser.add_argument("--encoding", default="", help="if the files are not UTF-8, UTF-16 or Windows-1252")
 
 

@@ -59,12 +59,16 @@ def default_space(project: Project, progress: files.Progress = files.quiet) -> S
 
 def queue_default_space(project: Project, *, link: str) -> Job:
     handler = "modeling.jobs.make_default_space"
-    return jobs.enqueue(project=project, title="Make the default space", handler=handler, params={}, link=link)
+    return jobs.enqueue(
+        project=project, title="Make the default space", handler=handler, params={}, link=link
+    )
 
 
 def open_space(space: Space) -> VectorSpace:
     encoded = stored.require_ready(space).origin == Space.Origin.ENCODED
-    return _open(space.path, settings.COMPOSES_HOME / "cache" / f"{space.path.name}.sqlite3" if encoded else None)
+    return _open(
+        space.path, settings.COMPOSES_HOME / "cache" / f"{space.path.name}.sqlite3" if encoded else None
+    )
 
 
 @lru_cache(maxsize=4)
@@ -112,7 +116,9 @@ def import_space(
     check_free(project, name)
     matrices = [path for path in paths if files.ending(path) not in LABEL_FILES] or paths
     if len(matrices) != 1 or matrices[0].is_dir():
-        raise UserError("Import one file of vectors at a time, with its .rows and .cols files if it has them.")
+        raise UserError(
+            "Import one file of vectors at a time, with its .rows and .cols files if it has them."
+        )
     options = {option: value for option, value in _options(recipe).items() if option in AFTER_COUNTING}
     space = Space(
         project=project,

@@ -65,7 +65,9 @@ def source_names(paths: Iterable[Path]) -> list[str]:
     if not found:
         raise UserError("There are no files to read.")
     home = settings.COMPOSES_HOME
-    return [str(path.relative_to(home) if path.is_relative_to(home) else path) for path in dict.fromkeys(found)]
+    return [
+        str(path.relative_to(home) if path.is_relative_to(home) else path) for path in dict.fromkeys(found)
+    ]
 
 
 def _hidden(path: Path) -> bool:
@@ -89,12 +91,16 @@ def start(row: S, *, project: Project, title: str, handler: str, send: bool) -> 
             old.job.refresh_from_db()
             return old
         if old.ready or (old.job and old.job.active):
-            raise UserError(f"The project already has a {kind} “{row}”. Choose another name, or delete it first.")
+            raise UserError(
+                f"The project already has a {kind} “{row}”. Choose another name, or delete it first."
+            )
         discard(old)
     row.folder = f"{row._meta.verbose_name_plural}/{uuid.uuid4().hex}"
     row.save()
     link = row.get_absolute_url()
-    row.job = jobs.enqueue(project=project, title=title, handler=handler, params={"pk": row.pk}, link=link, send=send)
+    row.job = jobs.enqueue(
+        project=project, title=title, handler=handler, params={"pk": row.pk}, link=link, send=send
+    )
     row.save(update_fields=["job"])
     return row
 
@@ -162,5 +168,10 @@ def offered_files() -> dict[str, Path]:
         return {}
     root = Path(settings.COMPOSES_CORPORA).expanduser()
     inner = (path for path in root.glob("*/*") if not (path.parent / MANIFEST).exists())
-    visible = [path for path in [*sorted(root.glob("*")), *sorted(inner)] if not _hidden(path.relative_to(root))]
-    return {path.relative_to(root).as_posix() + "/" * path.is_dir(): path for path in sorted(visible[:MOST_LISTED])}
+    visible = [
+        path for path in [*sorted(root.glob("*")), *sorted(inner)] if not _hidden(path.relative_to(root))
+    ]
+    return {
+        path.relative_to(root).as_posix() + "/" * path.is_dir(): path
+        for path in sorted(visible[:MOST_LISTED])
+    }

@@ -38,7 +38,7 @@ class Page(syntax.Tokens):
 
 @dataclass
 class Occurrences:
-    """For each occurrence: its row in the tally, its tokens (a column of `members`), and the head among them."""
+    """For each occurrence: its row in the tally, its tokens (a column of `members`), and its head."""
 
     rows: np.ndarray
     members: np.ndarray

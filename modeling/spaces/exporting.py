@@ -38,7 +38,9 @@ def write_vectors(space: VectorSpace, path: Path) -> list[Path]:
     """Write in the format that `path`'s ending names, with DISSECT's labels beside its matrices."""
     paths = [path]
     if files.ending(path) in (".sm", ".dm"):
-        paths += [files.uncompressed(path).with_suffix(end) for end in (".rows", ".cols") if end in endings(space)]
+        paths += [
+            files.uncompressed(path).with_suffix(end) for end in (".rows", ".cols") if end in endings(space)
+        ]
     for each in paths:
         chunks = export(space, files.ending(each))
         try:

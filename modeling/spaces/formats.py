@@ -21,6 +21,7 @@ FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
 BLANKS = re.compile(r"[ \t]+")
 BLOCK_NUMBERS = 1_000_000
+LONGEST_WORD = 2000
 MAX_DIMS = 1_000_000
 MAX_NUMBERS = 2_500_000_000
 
@@ -46,7 +47,7 @@ def read_vectors(path: Path, progress: files.Progress = files.quiet) -> Imported
     if ending == ".sm":
         found = _read_sparse(path)
     else:
-        words, vectors = _read_binary(path, start) if ending == ".bin" else _read_text(path, progress)
+        words, vectors = _read_binary(path) if ending == ".bin" else _read_text(path, progress)
         found = _arranged(path, words, vectors)
     values = found.vectors if isinstance(found.vectors, np.ndarray) else found.vectors.data
     if not values.any():
@@ -92,16 +93,29 @@ def _check_size(path: Path, words: int, dims: int) -> None:
         )
 
 
-def _read_binary(path: Path, start: bytes) -> tuple[list[str], np.ndarray]:
-    from gensim.models import KeyedVectors  # It takes a second to import.
-
-    if not (header := HEADER.fullmatch(start.partition(b"\n")[0].decode("latin-1"))):
-        raise UserError(f"{path.name} is not in word2vec's binary format, which begins with two numbers.")
-    _check_size(path, int(header[1]), int(header[2]))
+def _read_binary(path: Path) -> tuple[list[str], np.ndarray]:
+    """After the header, each word is followed by a space, its 32-bit numbers, and perhaps a line break."""
     with files.reading(path) as stream:
-        loaded = KeyedVectors.load_word2vec_format(stream, binary=True, unicode_errors="replace")
-    words = [word for word in loaded.index_to_key if word is not None]
-    return words, loaded.vectors[: len(words)]
+        if not (header := HEADER.fullmatch(stream.readline(100).decode("latin-1"))):
+            raise UserError(f"{path.name} is not in word2vec's binary format, which begins with two numbers.")
+        promised, dims = map(int, header.groups())
+        _check_size(path, promised, dims)
+        entry = re.compile(rb"\n?([^ ]{1,%d}) (.{%d})" % (LONGEST_WORD, 4 * dims), re.DOTALL)
+        words: list[str] = []
+        numbers, pending = bytearray(), b""
+        while len(pending) <= LONGEST_WORD + 4 * dims and (block := stream.read(4 * BLOCK_NUMBERS)):
+            pending, at = pending + block, 0
+            while match := entry.match(pending, at):
+                words.append(match[1].decode(errors="replace"))
+                numbers += match[2]
+                at = match.end()
+            pending = pending[at:]
+            _check_size(path, len(words), dims)
+    if len(words) != promised or pending.strip():
+        raise UserError(
+            f"{path.name} does not hold the {promised:,} binary vectors that it promises. Is it cut short?"
+        )
+    return words, np.frombuffer(numbers, "<f4").reshape(len(words), dims)
 
 
 def _read_text(path: Path, progress: files.Progress) -> tuple[list[str], np.ndarray]:
@@ -141,7 +155,7 @@ def _parse_block(path: Path, block: list[tuple[int, str]], dims: int, words: lis
     vectors = np.empty((len(block), dims), np.float32)
     for row, (number, line) in enumerate(block):
         fields = BLANKS.split(line)
-        if len(fields) <= dims or _is_number(fields[-dims - 1]) and len(fields) > dims + 1:
+        if len(fields) <= dims or (_is_number(fields[-dims - 1]) and len(fields) > dims + 1):
             raise _not_a_vector(path, number, line, f"{dims} numbers")
         try:
             vectors[row] = fields[-dims:]

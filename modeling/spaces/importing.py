@@ -14,7 +14,12 @@ from modeling.spaces.store import VectorSpace, write_space
 
 
 def import_file(
-    path: Path, target: Path, recipe: Recipe | None = None, *, language: str = "en", progress: Progress = quiet
+    path: Path,
+    target: Path,
+    recipe: Recipe | None = None,
+    *,
+    language: str = "en",
+    progress: Progress = quiet,
 ) -> VectorSpace:
     """With a `recipe`, the file's values are counts."""
     found = read_vectors(path, progress)
@@ -29,4 +34,6 @@ def import_file(
         table = tables.tabulate(counts, found.words, columns.__getitem__, recipe, len(columns))
         vectors, parts = tables.embed(table, recipe, progress)
         facts["recipe"] = {name: getattr(recipe, name) for name in AFTER_COUNTING}
-    return write_space(target, words=found.words, vectors=vectors, language=language, facts=facts, parts=parts)
+    return write_space(
+        target, words=found.words, vectors=vectors, language=language, facts=facts, parts=parts
+    )

@@ -114,7 +114,9 @@ class Recipe:
 
     def check_corpus(self, *, parsed: bool) -> None:
         if self.contexts == "dependencies" and not parsed:
-            raise UserError("Dependency contexts need a parsed corpus. Add it with parsing on, or as CoNLL-U.")
+            raise UserError(
+                "Dependency contexts need a parsed corpus. Add it with parsing on, or as CoNLL-U."
+            )
 
     def in_effect(self) -> dict[str, Any]:
         """The options that shape this space."""

@@ -18,21 +18,27 @@ class Command(shared.ActionCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         action = self.actions(parser)
         build = action("build", "Build a space from text, or from DISSECT's counts.", "NAME")
-        build.add_argument("files", nargs="*", type=Path, metavar="CORPUS_FILE", help="files, or folders of them")
+        build.add_argument(
+            "files", nargs="*", type=Path, metavar="CORPUS_FILE", help="files, or folders of them"
+        )
         build.add_argument("--corpus", metavar="NAME", help="a corpus already added, in place of files")
         shared.add_annotation_options(build)
         shared.add_recipe_options(build)
-        about = "Import word2vec, GloVe, fastText or DISSECT vectors: as they are, unless weighted or reduced here."
+        about = "Import word2vec, GloVe, fastText or DISSECT vectors. Options weigh and reduce counts."
         importing = action("import", about, "NAME", "FILE")
         shared.add_language_option(importing)
         shared.add_recipe_options(importing, AFTER_COUNTING)
-        action("export", f"Write a space in the format of FILE's ending: {', '.join(EXPORTS)}.", "NAME", "FILE")
+        action(
+            "export", f"Write a space in the format of FILE's ending: {', '.join(EXPORTS)}.", "NAME", "FILE"
+        )
         neighbours = action("neighbours", "List the words nearest to a text, with cosines.", "NAME", "TEXT")
         neighbours.add_argument("--count", type=int, default=10, metavar="N", help="how many (default: 10)")
         action("list", "List the spaces: name, state, rows and dimensions.")
         action("delete", "Delete a space. Finished runs keep their scores.", "NAME")
 
-    def do_build(self, *, project: Project, name: str, files: list[Path], corpus: str, **options: Any) -> None:
+    def do_build(
+        self, *, project: Project, name: str, files: list[Path], corpus: str, **options: Any
+    ) -> None:
         recipe = Recipe(**shared.recipe_options(options))
         spaces.check_free(project, name)
         if bool(files) == bool(corpus):
@@ -43,7 +49,9 @@ class Command(shared.ActionCommand):
             source = corpora.get_corpus(project, corpus)
         else:
             how = {option: options[option] for option in ("language", "parse", "encoding")}
-            source = corpora.add_corpus(project=project, name=name, paths=files, send=False, reuse=True, **how)
+            source = corpora.add_corpus(
+                project=project, name=name, paths=files, send=False, reuse=True, **how
+            )
         space = spaces.build_space(name=name, corpus=shared.wait_for(source), recipe=recipe, send=False)
         return self._announce(shared.wait_for(space))
 
@@ -51,7 +59,9 @@ class Command(shared.ActionCommand):
         given = shared.recipe_options(options)
         self._import(project, name, [Path(file)], language, Recipe(**given) if given else None)
 
-    def _import(self, project: Project, name: str, paths: list[Path], language: str, recipe: Recipe | None) -> None:
+    def _import(
+        self, project: Project, name: str, paths: list[Path], language: str, recipe: Recipe | None
+    ) -> None:
         space = spaces.import_space(
             project=project, name=name, paths=paths, language=language, recipe=recipe, send=False
         )
@@ -62,8 +72,9 @@ class Command(shared.ActionCommand):
             raise
 
     def _announce(self, space: Space) -> None:
+        size = f"{space.facts['words']:,} rows of {space.facts['dims']:,} dimensions"
         phrases = f", and {count:,} phrases" if (count := space.facts["phrases"]) else ""
-        report(f"The space {space} is ready: {space.facts['words']:,} rows of {space.facts['dims']:,} dimensions{phrases}.")
+        report(f"The space {space} is ready: {size}{phrases}.")
 
     def do_export(self, *, project: Project, name: str, file: str, **options: Any) -> None:
         from modeling.spaces.exporting import write_vectors
@@ -84,7 +95,9 @@ class Command(shared.ActionCommand):
 
     def do_list(self, *, project: Project, **options: Any) -> None:
         for space in project.spaces.select_related("job"):
-            self.write_row(space, space.state.lower(), space.facts.get("words", ""), space.facts.get("dims", ""))
+            self.write_row(
+                space, space.state.lower(), space.facts.get("words", ""), space.facts.get("dims", "")
+            )
 
     def do_delete(self, *, project: Project, name: str, **options: Any) -> None:
         stored.delete(stored.find(project.spaces.all(), name), actor=None)
