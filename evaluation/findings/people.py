@@ -1,0 +1,115 @@
+"""What the participants said, and how far they agree."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evaluation.findings.data import Answer, HumanData
+from evaluation.stats import agreement, ceilings
+from evaluation.stats.bootstrap import bootstrap, mean_of
+from evaluation.stats.mixed.result import plain
+
+Row = dict[str, Any]
+LABEL_KEYS = ["tested", "accuracy", "accuracy_ci", "macro_f1", "average_precision", "confusion", "kl", "js"]
+MAX_CONDITIONS = 40
+MAX_BARS = 21
+
+
+def overview(data: HumanData, *, seed: int = 0) -> Row:
+    """The counts, agreement and ceilings. A figure that the data cannot give is None."""
+    ratings = data.ratings
+    choices = data.answer in (Answer.CHOICE, Answer.BEST_WORST)
+    found: Row = {
+        "task": data.task.value,
+        "answer": data.answer.value,
+        "score_name": data.score_name,
+        "measure": "accuracy" if data.judged_by_labels else "rho_mean",
+        "labels": list(data.labels),
+        "stimuli": len(data.stimuli),
+        "items": int(data.stimuli["item"].nunique()),
+        "ratings": int(ratings["trial"].nunique()) if choices else len(ratings),
+        "participants": int(ratings["participant"].nunique()) or None,
+        "agreement": _agreement(data),
+        **dict.fromkeys(["ceiling", "reliability", "ceiling_all", "ceiling_accuracy"]),
+    }
+    if data.answer is not Answer.LABEL:
+        halves = ceilings.split_half(ratings["stimulus"], ratings["value"], seed=seed)
+        alone = ceilings.leave_one_out(ratings["stimulus"], ratings["participant"], ratings["value"])
+        found |= {"ceiling": halves.ceiling, "reliability": halves.reliability, "ceiling_all": alone.mean()}
+    if data.shares is not None:
+        found["ceiling_accuracy"] = ceilings.leave_one_out_accuracy(ratings["stimulus"], ratings["label"])
+    return plain(found)
+
+
+def describe(data: HumanData) -> Row:
+    """The overview, with what a study's own page shows."""
+    return overview(data) | plain({"distribution": _distribution(data), "conditions": _conditions(data)})
+
+
+def stimulus_table(data: HumanData) -> pd.DataFrame:
+    """One row a stimulus, under the names of the exports. Columns that would be empty are left out."""
+    stimuli = data.stimuli
+    described = stimuli[["item", "condition", "text", "text2", "context", "split"]]
+    figures = {"ratings": stimuli["n"], "human": stimuli["human"], "sd": stimuli["sd"], "z": stimuli["z"]}
+    if data.answer is Answer.LABEL:
+        del figures["human"], figures["sd"]
+    if data.labels:
+        names = dict(enumerate(data.labels))
+        for column, source in (("label", "label"), ("majority", "majority"), ("dawid_skene", "inferred")):
+            figures[column] = stimuli[source].map(names)
+        figures["certainty"] = stimuli["certainty"]
+    if data.shares is not None:
+        figures |= {f"share_{name}": data.shares[:, code] for code, name in enumerate(data.labels)}
+    filled = described.loc[:, (described != "").any()]
+    return pd.concat([filled, pd.DataFrame(figures).dropna(axis=1, how="all")], axis=1)
+
+
+def _agreement(data: HumanData) -> Row:
+    ratings = data.ratings
+    if data.has_participants and data.answer not in (Answer.CHOICE, Answer.BEST_WORST):
+        ratings = ratings.drop_duplicates(["stimulus", "participant"])  # nobody agrees with themselves
+    stimulus, value = ratings["stimulus"], ratings["label" if data.labels else "value"]
+    nominal = bool(data.labels) or data.answer is Answer.CHOICE
+    level: agreement.Level = "nominal" if nominal else "ordinal" if data.answer is Answer.ORDINAL else "interval"
+    single, mean = (None, None) if data.answer is Answer.LABEL else agreement.icc(stimulus, value)
+    return {
+        "alpha": agreement.krippendorff_alpha(stimulus, value, level=level),
+        "alpha_level": level,
+        "icc": single,
+        "icc_mean": mean,
+        "kappa": agreement.fleiss_kappa(stimulus, value) if nominal or level == "ordinal" else None,
+    }
+
+
+def _distribution(data: HumanData) -> Row:
+    """Counts of each answer; of stimuli where only their scores or labels are known or telling."""
+    of_ratings = bool(len(data.ratings)) and data.answer not in (Answer.CHOICE, Answer.BEST_WORST)
+    source = data.ratings if of_ratings else data.stimuli
+    if data.labels and (of_ratings or (source["label"] >= 0).all()):
+        bars, counts = list(data.labels), np.bincount(source["label"], minlength=len(data.labels))
+    else:
+        values = source["value" if of_ratings else "human"].dropna()
+        distinct, counts = np.unique(values, return_counts=True)
+        if len(distinct) > MAX_BARS or (distinct % 1).any():
+            counts, edges = np.histogram(values, bins=MAX_BARS - 1)
+            distinct = (edges[1:] + edges[:-1]) / 2
+        bars = distinct.tolist()
+    return {"of": "ratings" if of_ratings else "stimuli", "values": bars, "counts": counts.tolist()}
+
+
+def _conditions(data: HumanData) -> list[Row]:
+    """Each condition's mean of stimulus scores, with an interval over its items."""
+    groups = data.stimuli.dropna(subset="human").groupby("condition")
+    if not 1 < len(groups) <= MAX_CONDITIONS:
+        return []
+    return [
+        {
+            "condition": name or "(none)",
+            "stimuli": len(rows),
+            "ratings": int(rows["n"].sum()),
+            "mean": rows["human"].mean(),
+            "ci": bootstrap(rows["item"], mean_of(rows[["human"]].to_numpy()))[0].interval(),
+        }
+        for name, rows in groups
+    ]

@@ -1,0 +1,146 @@
+"""Mixed models of the ratings on a model's score, and what one score adds to others."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from composes_web.errors import UserError
+from evaluation.findings.data import Answer, HumanData
+from evaluation.findings.people import Row
+from evaluation.stats import mixed
+from evaluation.stats.bootstrap import LEVEL
+from evaluation.stats.correlations import Floats, standardised
+from evaluation.stats.folds import words
+from evaluation.stats.mixed.inference import holm
+
+LENGTH, OVERLAP, SQUARE = "length", "overlap", "score squared"
+ALL_PAIRS_UP_TO = 5  # models; with more, only pairs with the leader are tested
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The rows that are fitted: a response, and the groups that it is nested in."""
+
+    table: pd.DataFrame  # rating, stimulus and item; participant if known; rival in a forced choice
+    family: str
+    participant: str | None
+    intercepts: list[str]
+
+    @classmethod
+    def of(cls, data: HumanData) -> "Observations":
+        """Single ratings. A best-worst choice binds its stimuli together, so their scores are fitted."""
+        binary = data.answer in (Answer.LABEL, Answer.YES_NO, Answer.CHOICE)
+        if data.ratings.empty or data.answer is Answer.BEST_WORST:
+            labelled = (data.stimuli["label"] == 0) * 1.0
+            response = labelled.where(data.stimuli["label"] >= 0) if data.judged_by_labels else data.human
+            table = pd.DataFrame({"rating": response, "stimulus": data.stimuli.index})
+            binary = binary and bool(table["rating"].dropna().isin([0, 1]).all())
+        else:
+            table = data.ratings[["stimulus", "participant", "trial", "value"]].rename(columns={"value": "rating"})
+            table = _one_row_a_choice(table) if data.answer is Answer.CHOICE else table
+
+        table = table.assign(item=data.item[table["stimulus"]])
+        unit = "pair" if "pair" in table else "stimulus"
+        units, items = table[unit].nunique(), table["item"].nunique()
+        intercepts = [unit] * (units < len(table)) + ["item"] * (1 < items < units)
+        by_person = "participant" in table and data.has_participants
+        by_person = by_person and 1 < table["participant"].nunique() < len(table) / 2
+        return cls(table, "binomial" if binary else "gaussian", "participant" if by_person else None, intercepts)
+
+    def with_predictors(self, predictors: dict[str, Floats]) -> pd.DataFrame:
+        """The rows for which every predictor is known, each predictor in SDs over those stimuli."""
+        known = ~np.isnan(np.column_stack(list(predictors.values()))).any(axis=1)
+        columns = {}
+        for name, values in predictors.items():
+            scaled = np.full(len(values), np.nan)
+            scaled[known] = standardised(values[known])
+            rival = scaled[self.table["rival"]] if "rival" in self.table else 0
+            columns[name] = scaled[self.table["stimulus"]] - rival
+        return self.table.assign(**columns).dropna(subset=["rating", *columns])
+
+
+def _one_row_a_choice(table: pd.DataFrame) -> pd.DataFrame:
+    """Whether the first of a pair was chosen, to be predicted from the difference between their scores."""
+    ordered = table.sort_values(["trial", "stimulus"])
+    following = ordered.groupby("trial")["stimulus"].shift(-1)
+    choices = ordered[following.notna()].assign(rival=following.dropna().astype(int))
+    return choices.assign(pair=choices.groupby(["stimulus", "rival"]).ngroup())
+
+
+def fit_score(observations: Observations, scores: Floats) -> Row:
+    """`rating ~ score`, with a slope by participant and an intercept for each group that repeats."""
+    random = ["(1 + score | participant)"] * bool(observations.participant)
+    random += [f"(1 | {group})" for group in observations.intercepts]
+    if len(np.unique(scores[~np.isnan(scores)])) < 2:
+        return {"fit_error": "The model's scores do not vary, so there is nothing to fit."}
+    try:
+        table, formula = observations.with_predictors({"score": scores}), " + ".join(["rating ~ score", *random])
+        return {"fit": mixed.fit(table, formula, family=observations.family).to_dict()}
+    except UserError as error:
+        return {"fit_error": str(error)}
+
+
+@dataclass(frozen=True)
+class Question:
+    """Does `tested` add to `baseline`? It is about `model`; `beyond` names the rival model, if any."""
+
+    kind: str  # "controls", "model" or "curvature"
+    model: str
+    beyond: str | None
+    tested: Floats
+    baseline: dict[str, Floats]
+
+
+def questions(data: HumanData, scores: pd.DataFrame, overlap: Floats | None, leader: str) -> list[Question]:
+    """Each model against length and overlap, against each other model with those, and against a line."""
+    texts = zip(data.stimuli["text"], data.stimuli["text2"], strict=True)
+    controls = {LENGTH: np.array([len(words(f"{first} {second}")) for first, second in texts], dtype=float)}
+    if overlap is not None:
+        controls[OVERLAP] = overlap
+    controls = {name: values for name, values in controls.items() if pd.Series(values).nunique() > 1}
+    varied = {name: scores[name].to_numpy() for name in scores if scores[name].nunique() > 1}
+
+    def others(model: str) -> dict[str, Floats]:
+        return {name: values for name, values in controls.items() if name != model}
+
+    asked = [Question("controls", name, None, values, others(name)) for name, values in varied.items()]
+    for name, rival in permutations(varied, 2):
+        if rival not in controls and (len(varied) <= ALL_PAIRS_UP_TO or leader in (name, rival)):
+            asked.append(Question("model", name, rival, varied[name], others(name) | {rival: varied[rival]}))
+    if data.answer is not Answer.CHOICE:
+        for name, values in varied.items():
+            if len(np.unique(values[~np.isnan(values)])) > 2:
+                centred = (values - np.nanmean(values)) / (np.nanmax(values) - np.nanmin(values))
+                asked.append(Question("curvature", name, None, centred**2, {name: values}))
+    return asked
+
+
+def answer(observations: Observations, question: Question) -> Row:
+    row: Row = {"kind": question.kind, "model": question.model, "beyond": question.beyond}
+    row |= {"baseline": list(question.baseline), "p": None}
+    name = SQUARE if question.kind == "curvature" else question.model
+    try:
+        return row | mixed.added_value(
+            observations.with_predictors(question.baseline | {name: question.tested}),
+            response="rating",
+            score=name,
+            baseline=list(question.baseline),
+            participant=observations.participant,
+            intercepts=observations.intercepts,
+            family=observations.family,
+        )
+    except UserError as error:
+        return row | {"error": str(error)}
+
+
+def holm_corrected(tests: list[Row]) -> list[Row]:
+    """Correct within each kind of question, and say which tests find an effect."""
+    for test in tests:
+        test |= {"p_holm": None, "adds": None}
+    for kind in {test["kind"] for test in tests}:
+        family = [test for test in tests if test["kind"] == kind and test["p"] is not None]
+        for test, p in zip(family, holm(np.array([test["p"] for test in family])), strict=True):
+            test |= {"p_holm": float(p), "adds": bool(p < 1 - LEVEL)}
+    return tests

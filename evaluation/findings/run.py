@@ -1,0 +1,112 @@
+"""Everything that a run reports, from the human data and the models' scores."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from evaluation.findings import graded, people, regression, wording
+from evaluation.findings.data import Answer, HumanData
+from evaluation.findings.people import LABEL_KEYS, Row
+from evaluation.stats.comparison import compare_accuracies, compare_correlations
+from evaluation.stats.correlations import Floats, tied_share
+from evaluation.stats.mixed.result import plain
+
+Progress = Callable[[float, str], None]
+COMMONEST = 8
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's output, in the order of the stimuli. `values` have been through `round_scores`."""
+
+    values: Floats
+    reasons: list[str] = field(default_factory=list)  # empty where covered
+    skipped: Counter[str] = field(default_factory=Counter)
+    probabilities: pd.DataFrame | None = None
+
+
+def evaluate(
+    data: HumanData,
+    models: dict[str, Scored],
+    *,
+    overlap: Floats | None = None,
+    nested: bool = True,
+    seed: int = 0,
+    progress: Progress = lambda share, message: None,
+) -> tuple[Row, pd.DataFrame]:
+    """The results that docs/statistics.md describes, and the table of scores that they come from."""
+    progress(0, "Measuring agreement")
+    result = people.overview(data, seed=seed) | {"baselines": [], "folds": None, "comparisons": []}
+    scores = pd.DataFrame({name: scored.values for name, scored in models.items()})
+    table = pd.concat([people.stimulus_table(data), scores], axis=1)
+    rows = {name: _coverage(name, scored) for name, scored in models.items()}
+
+    if data.answer is not Answer.LABEL:
+        correlations = graded.correlate(
+            data, scores, ceiling=result["ceiling"], seed=seed, step=lambda: progress(0.1, "Resampling items")
+        )
+        pairs = graded.minimal_pairs(data, scores, seed=seed)
+        for name, row in rows.items():
+            row |= correlations[name] | {"minimal_pairs": pairs[name]}
+    if not data.judged_by_labels:
+        progress(0.25, "Comparing the models")
+        result["comparisons"] = list(map(asdict, compare_correlations(scores, data.human, data.item, seed=seed)))
+    if (data.stimuli["label"] >= 0).any():
+        progress(0.3, "Fitting thresholds")
+        _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
+
+    observations = regression.Observations.of(data)
+    fitted = list(rows) if len(data.ratings) else []
+    leader = wording.ranked(plain(result | {"models": list(rows.values())}))[0]["name"]
+    questions = regression.questions(data, scores, overlap, leader) if nested else []
+    for done, name in enumerate(fitted):
+        progress(0.35 + 0.15 * done / len(fitted), f"Fitting the mixed model for {name}")
+        rows[name] |= regression.fit_score(observations, models[name].values)
+    tests = []
+    for done, question in enumerate(questions):
+        progress(0.5 + 0.5 * done / len(questions), "Testing what each model adds")
+        tests.append(regression.answer(observations, question))
+
+    for name, scored in models.items():
+        if any(scored.reasons):
+            table[f"{name}_not_covered"] = scored.reasons
+    return plain(result | {"models": list(rows.values()), "nested": regression.holm_corrected(tests)}), table
+
+
+def _coverage(name: str, scored: Scored) -> Row:
+    covered = scored.values[~np.isnan(scored.values)]
+    return {
+        "name": name,
+        "coverage": len(covered) / len(scored.values),
+        **dict.fromkeys([*graded.KEYS, *LABEL_KEYS, "fit", "fit_error"]),
+        "covered": len(covered),
+        "ties": tied_share(covered),
+        "minimal_pairs": [],
+        "not_covered": dict(Counter(filter(None, scored.reasons)).most_common(COMMONEST)),
+        "skipped_words": dict(scored.skipped.most_common(COMMONEST)),
+    }
+
+
+def _add_labels(
+    data: HumanData,
+    models: dict[str, Scored],
+    scores: pd.DataFrame,
+    seed: int,
+    *,
+    result: Row,
+    rows: dict[str, Row],
+    table: pd.DataFrame,
+) -> None:
+    from evaluation.findings import labelled  # scikit-learn takes a second to load
+
+    given = {name: scored.probabilities for name, scored in models.items() if scored.probabilities is not None}
+    found = labelled.predict(data, scores, given, seed=seed)
+    result |= {"baselines": found.baselines, "folds": found.folds}
+    for name, row in rows.items():
+        row |= found.models[name]
+        table[f"{name}_label"] = found.predicted[name].map(dict(enumerate(data.labels)))
+    if data.judged_by_labels:
+        result["comparisons"] = list(map(asdict, compare_accuracies(found.correct, found.cluster, seed=seed)))

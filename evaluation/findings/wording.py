@@ -1,0 +1,122 @@
+"""Figures and conclusions in plain words. Importing this loads no numeric library."""
+
+from collections.abc import Sequence
+from typing import Any
+
+Row = dict[str, Any]
+MISSING = "–"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def share(value: float | None, digits: int = 0) -> str:
+    """A percentage that never rounds "nearly all" up to all, nor "a few" down to none."""
+    if value is None:
+        return MISSING
+    step = 10**-digits
+    percent = min(max(100 * value, step), 100 - step) if 0 < value < 1 else 100 * value
+    return f"{number(percent, digits)}%"
+
+
+def interval(ends: Sequence[float] | None, digits: int = 2) -> str:
+    return f"{number(ends[0], digits)} to {number(ends[1], digits)}" if ends else MISSING
+
+
+def share_interval(ends: Sequence[float] | None) -> str:
+    return f"{share(ends[0], 1)} to {share(ends[1], 1)}" if ends else MISSING
+
+
+def pvalue(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+def ranked(result: Row) -> list[Row]:
+    """The run's models, best first, and those without a figure last."""
+    key = result["measure"]
+    return sorted(result["models"], key=lambda model: (model[key] is None, -(model[key] or 0)))
+
+
+def run_conclusion(result: Row) -> list[str]:
+    """Which model is closest, then whether its lead is real and what limits the claim."""
+    people = "the simulated participants" if result["simulated"] else "people"
+    models = [model for model in ranked(result) if model[result["measure"]] is not None]
+    if not models:
+        return ["No model has a result: each covers too few stimuli, or its scores or the ratings never vary."]
+    best = models[0]
+    headline = _by_accuracy if result["measure"] == "accuracy" else _by_correlation
+    sentences = [headline(best, people, alone=len(models) == 1)]
+
+    verdicts = _verdicts(best["name"], result["comparisons"])
+    rivals = [model["name"] for model in models[1:]]
+    if beaten := [name for name in rivals if verdicts[name] == best["name"]]:
+        sentences.append(f"It is reliably ahead of {listed(beaten)}.")
+    if level := [name for name in rivals if verdicts[name] is None]:
+        sentences.append(f"The comparison with {listed(level)} is inconclusive.")
+    if better := [name for name in rivals if verdicts[name] == name]:
+        sentences.append(f"On the stimuli that both cover, it is behind {listed(better)}.")
+    if best["coverage"] < 1:
+        sentences.append(f"It covers {share(best['coverage'])} of the stimuli.")
+    if result["measure"] == "accuracy":
+        sentences += [_against(baseline, best, verdicts) for baseline in result["baselines"] if baseline["tested"]]
+    return sentences
+
+
+def agreement_conclusion(result: Row) -> str:
+    alpha = result["agreement"]["alpha"]
+    if not result["ratings"]:
+        known = "label" if result["measure"] == "accuracy" else "score"
+        return f"This study holds one {known} for each of {result['stimuli']:,} stimuli, without single ratings."
+    if alpha is None:
+        return "Agreement cannot be measured yet: it needs stimuli with two or more ratings, and answers that vary."
+    people = "The simulated participants" if result["simulated"] else "Participants"
+    # Krippendorff's own bounds are 0.8 and 0.667; the lower two are the usual words for kappa.
+    degree = next(word for bound, word in _DEGREES if alpha >= bound)
+    sentence = f"{people} {degree} (Krippendorff’s α = {number(alpha)})."
+    if result["measure"] == "accuracy" and result["ceiling_accuracy"] is not None:
+        return f"{sentence} One label matches the others’ majority {share(result['ceiling_accuracy'])} of the time."
+    if result["ceiling"] is not None:
+        return f"{sentence} A perfect model would reach about ρ = {number(result['ceiling'])} with their means."
+    return sentence
+
+
+_DEGREES = [
+    (0.8, "agree closely"),
+    (0.667, "agree well"),
+    (0.4, "agree moderately"),
+    (0.2, "agree weakly"),
+    (float("-inf"), "hardly agree"),
+]
+
+
+def _verdicts(name: str, comparisons: list[Row]) -> dict[str, str | None]:
+    """The winner of each comparison that `name` is in, by its rival."""
+    own = [pair for pair in comparisons if name in (pair["first"], pair["second"])]
+    return {pair["second" if pair["first"] == name else "first"]: pair["winner"] for pair in own}
+
+
+def _by_correlation(best: Row, people: str, *, alone: bool) -> str:
+    ends = best["rho_mean_ci"]
+    figure = f"ρ = {number(best['rho_mean'])} ({f'95% interval {interval(ends)}' if ends else 'no interval'})"
+    if (ends[0] if ends else best["rho_mean"]) <= 0:
+        if alone:
+            return f"{best['name']} is not shown to agree with {people}: {figure}."
+        return f"The best model, {best['name']}, is not shown to agree with {people}: {figure}."
+    reached = f", {share(best['ceiling_share'])} of the ceiling" if best["ceiling_share"] else ""
+    return f"{best['name']} {'agrees with' if alone else 'is closest to'} {people}: {figure}{reached}."
+
+
+def _by_accuracy(best: Row, people: str, *, alone: bool) -> str:
+    ends = f" (95% interval {share_interval(best['accuracy_ci'])})" if best["accuracy_ci"] else ""
+    opening = best["name"] if alone else f"Of the models, {best['name']} is closest to {people}: it"
+    return f"{opening} gets {share(best['accuracy'], 1)} of held-out labels right{ends}."
+
+
+def _against(baseline: Row, best: Row, verdicts: dict[str, str | None]) -> str:
+    verb = {best["name"]: "beats", baseline["name"]: "is behind", None: "is not shown to beat"}
+    return f"It {verb[verdicts[baseline['name']]]} the {baseline['name']} ({share(baseline['accuracy'], 1)})."
