@@ -23,6 +23,7 @@ SIDEBAR = {
         _link("Corpora", "library_books", "admin:modeling_corpus_changelist"),
         _link("Spaces", "scatter_plot", "admin:modeling_space_changelist"),
         _link("Models", "function", "models"),
+        _link("Runs", "leaderboard", "admin:evaluation_run_changelist"),
         _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),
     ],
     "Project": [
@@ -36,6 +37,8 @@ SIDEBAR = {
 STUDY_TABS = [
     ("Overview", "study", True),
     ("Export", "study-export", True),
+    ("Human results", "human-results", True),
+    ("Models", "study-runs", True),
 ]
 
 _TEAL = {

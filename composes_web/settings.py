@@ -1,5 +1,6 @@
 """Settings. docs/running.md lists the environment variables."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -91,8 +92,9 @@ TEMPLATES = [
     }
 ]
 
+_plotly = str(distribution("plotly").locate_file("plotly/package_data"))
 STATIC_URL = "/static/"
-STATICFILES_DIRS: list[Any] = [_assets / "static"]
+STATICFILES_DIRS: list[Any] = [_assets / "static", ("plotly", _plotly)]
 WHITENOISE_USE_FINDERS = True
 
 _database: dict[str, Any]

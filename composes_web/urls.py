@@ -13,6 +13,7 @@ urlpatterns = [
     path("admin/", include("judgments.urls")),
     path("admin/", include("modeling.urls")),
     path("admin/", include("evaluation.word_scores")),
+    path("admin/", include("evaluation.urls")),
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"

@@ -14,7 +14,13 @@ _AXIS = {"automargin": True, "gridcolor": "#eceef1", "zerolinecolor": "#cbd1d9",
 
 
 def chart(
-    traces: Sequence[dict[str, Any]], *, label: str, x: str = "", y: str = "", height: int = 340, **layout: Any
+    traces: Sequence[dict[str, Any]],
+    *,
+    label: str,
+    x: str = "",
+    y: str = "",
+    height: int = 340,
+    **layout: Any,
 ) -> Chart:
     """`label` describes the chart to screen readers; `x` and `y` title the axes.
 

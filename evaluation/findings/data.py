@@ -37,8 +37,8 @@ SCORE_NAMES = {
 class HumanData:
     """`stimuli` holds what is known of each target with human data, and `ratings.stimulus` its row there.
 
-    stimuli: id, item, condition, text, text2, context, split, template, n, human, sd, z, and where there are
-        labels `label` (an index into `labels`, -1 for none), `majority`, `inferred` and `certainty`
+    stimuli: item, condition, direction, text, text2, context, split, template, n, human, sd, z, label (an
+        index into `labels`, -1 for none), and where there are labels majority, inferred and certainty
     ratings: stimulus, participant (missing if unknown), trial, value, and `label` likewise
     """
 

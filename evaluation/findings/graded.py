@@ -30,14 +30,18 @@ def correlate(
         x, human, item = scores.loc[rows, names].to_numpy(), data.human[rows], data.item[rows]
         for key, (figure, statistic) in OF_MEANS.items():
             step()
-            for name, column, draws in zip(names, x.T, boot.bootstrap(item, statistic(x, human), seed=seed), strict=True):
+            for name, column, draws in zip(
+                names, x.T, boot.bootstrap(item, statistic(x, human), seed=seed), strict=True
+            ):
                 found[name] |= {key: figure(column, human), f"{key}_ci": draws.interval()}
 
         ratings = data.ratings_of(rows)
         if ratings.empty:
             continue
         own = ceiling if rows.all() else split_half(ratings["stimulus"], ratings["value"], seed=seed).ceiling
-        for name, figures in zip(names, _with_all_ratings(ratings, scores[names], data.item, seed), strict=True):
+        for name, figures in zip(
+            names, _with_all_ratings(ratings, scores[names], data.item, seed), strict=True
+        ):
             found[name] |= figures | {"ceiling_share": found[name]["rho_mean"] / own if own else None}
     return found
 
@@ -45,9 +49,11 @@ def correlate(
 def minimal_pairs(data: HumanData, scores: pd.DataFrame, *, seed: int) -> dict[str, list[Row]]:
     """For each model, its accuracy on the minimal pairs of each factor that varies within items."""
     factors = data.factors if len(data.factors.columns) else data.stimuli[["condition"]]
-    item, found = data.item, dict[str, list[Row]]({name: [] for name in scores})
+    found: dict[str, list[Row]] = {name: [] for name in scores}
+    item = data.item
+    matched = item * 2 + (data.stimuli["direction"] == "reverse").to_numpy()
     for factor in factors:
-        pairs = find_pairs(item, factors, factor)
+        pairs = find_pairs(matched, factors, factor)
         for name in scores:
             if result := pair_accuracy(pairs, scores[name].to_numpy(), data.human, item, seed=seed):
                 found[name].append({"factor": factor, **asdict(result)})
@@ -74,5 +80,7 @@ def _with_all_ratings(ratings: pd.DataFrame, scores: pd.DataFrame, item: np.ndar
             "rho_all": spearman(column[ratings["stimulus"]], ratings["value"].to_numpy()),
             "rho_all_ci": draws.interval(),
         }
-        for column, draws in zip(scores.to_numpy().T, boot.bootstrap(item[stimulus], statistic, seed=seed), strict=True)
+        for column, draws in zip(
+            scores.to_numpy().T, boot.bootstrap(item[stimulus], statistic, seed=seed), strict=True
+        )
     ]

@@ -45,7 +45,9 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
         blind = classify.hypothesis_only_predictions(stimuli["text2"].tolist(), label, k, folds)
         probabilities[HYPOTHESIS_ONLY], ranked[HYPOTHESIS_ONLY] = blind, blind[:, 0]
 
-    predicted = pd.DataFrame({name: classify.predicted_labels(p) for name, p in probabilities.items()}, index=rows)
+    predicted = pd.DataFrame(
+        {name: classify.predicted_labels(p) for name, p in probabilities.items()}, index=rows
+    )
     correct = predicted.eq(label, axis=0).astype(float).where(predicted >= 0)
     shares = None if data.shares is None else data.shares[rows]
 
@@ -53,11 +55,15 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
         used = predicted[name].to_numpy() >= 0
         if not used.any():
             return dict.fromkeys(LABEL_KEYS)
-        figures = dict.fromkeys(LABEL_KEYS) | asdict(classify.label_metrics(predicted[name].to_numpy()[used], label[used], k))
+        figures = dict.fromkeys(LABEL_KEYS) | asdict(
+            classify.label_metrics(predicted[name].to_numpy()[used], label[used], k)
+        )
         [draws] = bootstrap(folds.cluster[used], mean_of(correct[[name]].to_numpy()[used]), seed=seed)
         figures["accuracy_ci"] = draws.interval()
         # A ranking that says nothing has the positive label's share as its precision.
-        figures["average_precision"] = classify.average_precision(ranked.get(name, np.zeros(len(rows)))[used], label[used])
+        figures["average_precision"] = classify.average_precision(
+            ranked.get(name, np.zeros(len(rows)))[used], label[used]
+        )
         if shares is not None and (voted := used & ~np.isnan(shares[:, 0])).any():
             figures["kl"], figures["js"] = classify.divergences(shares[voted], probabilities[name][voted])
         return figures

@@ -50,7 +50,7 @@ def describe(data: HumanData) -> Row:
 def stimulus_table(data: HumanData) -> pd.DataFrame:
     """One row a stimulus, under the names of the exports. Columns that would be empty are left out."""
     stimuli = data.stimuli
-    described = stimuli[["item", "condition", "text", "text2", "context", "split"]]
+    described = stimuli[["item", "condition", "direction", "text", "text2", "context", "split"]]
     figures = {"ratings": stimuli["n"], "human": stimuli["human"], "sd": stimuli["sd"], "z": stimuli["z"]}
     if data.answer is Answer.LABEL:
         del figures["human"], figures["sd"]
@@ -71,7 +71,9 @@ def _agreement(data: HumanData) -> Row:
         ratings = ratings.drop_duplicates(["stimulus", "participant"])  # nobody agrees with themselves
     stimulus, value = ratings["stimulus"], ratings["label" if data.labels else "value"]
     nominal = bool(data.labels) or data.answer is Answer.CHOICE
-    level: agreement.Level = "nominal" if nominal else "ordinal" if data.answer is Answer.ORDINAL else "interval"
+    level: agreement.Level = (
+        "nominal" if nominal else "ordinal" if data.answer is Answer.ORDINAL else "interval"
+    )
     single, mean = (None, None) if data.answer is Answer.LABEL else agreement.icc(stimulus, value)
     return {
         "alpha": agreement.krippendorff_alpha(stimulus, value, level=level),

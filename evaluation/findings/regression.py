@@ -30,15 +30,19 @@ class Observations:
 
     @classmethod
     def of(cls, data: HumanData) -> "Observations":
-        """Single ratings. A best-worst choice binds its stimuli together, so their scores are fitted."""
+        """Single ratings; but stimulus scores where choices set items against each other, in many ways."""
         binary = data.answer in (Answer.LABEL, Answer.YES_NO, Answer.CHOICE)
-        if data.ratings.empty or data.answer is Answer.BEST_WORST:
+        items_shown = pd.Series(data.item[data.ratings["stimulus"]]).groupby(data.ratings["trial"])
+        crossing = data.answer is Answer.CHOICE and items_shown.nunique().max() > 1
+        if data.ratings.empty or crossing or data.answer is Answer.BEST_WORST:
             labelled = (data.stimuli["label"] == 0) * 1.0
             response = labelled.where(data.stimuli["label"] >= 0) if data.judged_by_labels else data.human
             table = pd.DataFrame({"rating": response, "stimulus": data.stimuli.index})
             binary = binary and bool(table["rating"].dropna().isin([0, 1]).all())
         else:
-            table = data.ratings[["stimulus", "participant", "trial", "value"]].rename(columns={"value": "rating"})
+            table = data.ratings[["stimulus", "participant", "trial", "value"]].rename(
+                columns={"value": "rating"}
+            )
             table = _one_row_a_choice(table) if data.answer is Answer.CHOICE else table
 
         table = table.assign(item=data.item[table["stimulus"]])
@@ -47,7 +51,9 @@ class Observations:
         intercepts = [unit] * (units < len(table)) + ["item"] * (1 < items < units)
         by_person = "participant" in table and data.has_participants
         by_person = by_person and 1 < table["participant"].nunique() < len(table) / 2
-        return cls(table, "binomial" if binary else "gaussian", "participant" if by_person else None, intercepts)
+        return cls(
+            table, "binomial" if binary else "gaussian", "participant" if by_person else None, intercepts
+        )
 
     def with_predictors(self, predictors: dict[str, Floats]) -> pd.DataFrame:
         """The rows for which every predictor is known, each predictor in SDs over those stimuli."""
@@ -76,7 +82,10 @@ def fit_score(observations: Observations, scores: Floats) -> Row:
     if len(np.unique(scores[~np.isnan(scores)])) < 2:
         return {"fit_error": "The model's scores do not vary, so there is nothing to fit."}
     try:
-        table, formula = observations.with_predictors({"score": scores}), " + ".join(["rating ~ score", *random])
+        table, formula = (
+            observations.with_predictors({"score": scores}),
+            " + ".join(["rating ~ score", *random]),
+        )
         return {"fit": mixed.fit(table, formula, family=observations.family).to_dict()}
     except UserError as error:
         return {"fit_error": str(error)}
@@ -130,6 +139,7 @@ def answer(observations: Observations, question: Question) -> Row:
             participant=observations.participant,
             intercepts=observations.intercepts,
             family=observations.family,
+            likelihood=observations.family != "gaussian",
         )
     except UserError as error:
         return row | {"error": str(error)}

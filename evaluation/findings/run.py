@@ -41,7 +41,7 @@ def evaluate(
     progress(0, "Measuring agreement")
     result = people.overview(data, seed=seed) | {"baselines": [], "folds": None, "comparisons": []}
     scores = pd.DataFrame({name: scored.values for name, scored in models.items()})
-    table = pd.concat([people.stimulus_table(data), scores], axis=1)
+    table = pd.concat([people.stimulus_table(data), score_columns(models)], axis=1)
     rows = {name: _coverage(name, scored) for name, scored in models.items()}
 
     if data.answer is not Answer.LABEL:
@@ -53,7 +53,9 @@ def evaluate(
             row |= correlations[name] | {"minimal_pairs": pairs[name]}
     if not data.judged_by_labels:
         progress(0.25, "Comparing the models")
-        result["comparisons"] = list(map(asdict, compare_correlations(scores, data.human, data.item, seed=seed)))
+        result["comparisons"] = list(
+            map(asdict, compare_correlations(scores, data.human, data.item, seed=seed))
+        )
     if (data.stimuli["label"] >= 0).any():
         progress(0.3, "Fitting thresholds")
         _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
@@ -70,10 +72,15 @@ def evaluate(
         progress(0.5 + 0.5 * done / len(questions), "Testing what each model adds")
         tests.append(regression.answer(observations, question))
 
-    for name, scored in models.items():
-        if any(scored.reasons):
-            table[f"{name}_not_covered"] = scored.reasons
     return plain(result | {"models": list(rows.values()), "nested": regression.holm_corrected(tests)}), table
+
+
+def score_columns(models: dict[str, Scored]) -> pd.DataFrame:
+    """A column for each model, then one of reasons for each that leaves stimuli uncovered."""
+    reasons = {
+        f"{name}_not_covered": scored.reasons for name, scored in models.items() if any(scored.reasons)
+    }
+    return pd.DataFrame({name: scored.values for name, scored in models.items()} | reasons)
 
 
 def _coverage(name: str, scored: Scored) -> Row:
@@ -102,7 +109,9 @@ def _add_labels(
 ) -> None:
     from evaluation.findings import labelled  # scikit-learn takes a second to load
 
-    given = {name: scored.probabilities for name, scored in models.items() if scored.probabilities is not None}
+    given = {
+        name: scored.probabilities for name, scored in models.items() if scored.probabilities is not None
+    }
     found = labelled.predict(data, scores, given, seed=seed)
     result |= {"baselines": found.baselines, "folds": found.folds}
     for name, row in rows.items():

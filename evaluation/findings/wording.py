@@ -47,7 +47,9 @@ def run_conclusion(result: Row) -> list[str]:
     people = "the simulated participants" if result["simulated"] else "people"
     models = [model for model in ranked(result) if model[result["measure"]] is not None]
     if not models:
-        return ["No model has a result: each covers too few stimuli, or its scores or the ratings never vary."]
+        return [
+            "No model has a result: each covers too few stimuli, or its scores or the ratings never vary."
+        ]
     best = models[0]
     headline = _by_accuracy if result["measure"] == "accuracy" else _by_correlation
     sentences = [headline(best, people, alone=len(models) == 1)]
@@ -63,7 +65,9 @@ def run_conclusion(result: Row) -> list[str]:
     if best["coverage"] < 1:
         sentences.append(f"It covers {share(best['coverage'])} of the stimuli.")
     if result["measure"] == "accuracy":
-        sentences += [_against(baseline, best, verdicts) for baseline in result["baselines"] if baseline["tested"]]
+        sentences += [
+            _against(baseline, best, verdicts) for baseline in result["baselines"] if baseline["tested"]
+        ]
     return sentences
 
 
@@ -71,17 +75,20 @@ def agreement_conclusion(result: Row) -> str:
     alpha = result["agreement"]["alpha"]
     if not result["ratings"]:
         known = "label" if result["measure"] == "accuracy" else "score"
-        return f"This study holds one {known} for each of {result['stimuli']:,} stimuli, without single ratings."
+        return f"This study holds one {known} for each of its {result['stimuli']:,} stimuli."
     if alpha is None:
-        return "Agreement cannot be measured yet: it needs stimuli with two or more ratings, and answers that vary."
+        return "Agreement needs stimuli with two or more ratings, and answers that vary."
     people = "The simulated participants" if result["simulated"] else "Participants"
     # Krippendorff's own bounds are 0.8 and 0.667; the lower two are the usual words for kappa.
     degree = next(word for bound, word in _DEGREES if alpha >= bound)
     sentence = f"{people} {degree} (Krippendorff’s α = {number(alpha)})."
     if result["measure"] == "accuracy" and result["ceiling_accuracy"] is not None:
-        return f"{sentence} One label matches the others’ majority {share(result['ceiling_accuracy'])} of the time."
+        often = share(result["ceiling_accuracy"])
+        return f"{sentence} One person’s label matches the others’ majority {often} of the time."
     if result["ceiling"] is not None:
-        return f"{sentence} A perfect model would reach about ρ = {number(result['ceiling'])} with their means."
+        return (
+            f"{sentence} A perfect model would reach about ρ = {number(result['ceiling'])} with their means."
+        )
     return sentence
 
 

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from composes_web.projects.admin_base import ProjectAdmin
+from evaluation.models import Run
+
+
+@admin.register(Run)
+class RunAdmin(ProjectAdmin):
+    add_route = "run-choose-study"
+    list_display = ["name", "conclusion", "created_at"]
+    search_fields = ["study__title", "study__slug"]
+    actions = ["delete_runs"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).defer(*Run.BULKY).select_related("study", "job")
+
+    @admin.display(description="run", ordering="study__title")
+    def name(self, run: Run) -> str:
+        return f"{run.study}, run {run.pk}"
+
+    @admin.display
+    def conclusion(self, run: Run) -> str:
+        return run.headline or (run.job.get_state_display() if run.job else "")
+
+    @admin.action(description="Delete the selected runs (their ratings stay)", permissions=["edit"])
+    def delete_runs(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
+        self.message_user(request, f"Runs deleted: {runs.delete()[0]}.")

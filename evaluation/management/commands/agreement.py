@@ -1,0 +1,34 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.command import ComposesCommand, add_project_option
+from composes_web.projects.models import Project
+from evaluation import terminal
+from judgments.services.studies import get_study
+
+
+class Command(ComposesCommand):
+    help = "Report how far a study's participants agree, and aggregate their ratings."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG", help="the study")
+        parser.add_argument("--json", dest="as_json", action="store_true", help="print every figure as JSON")
+        parser.add_argument("--scores", type=Path, metavar="FILE", help="save each stimulus's score or label")
+        add_project_option(parser)
+
+    def handle(
+        self, *, project: Project, slug: str, as_json: bool, scores: Path | None, **options: Any
+    ) -> None:
+        from composes_web.tables import save_table
+        from evaluation.findings.people import stimulus_table
+        from evaluation.services import human, human_results
+        from evaluation.services.tables import as_json as table_json
+
+        study = get_study(project, slug)
+        data = human.load(study)
+        result = human_results.describe(study, data)
+        self.stdout.write(json.dumps(result, indent=1) if as_json else terminal.agreement_text(result))
+        if scores:
+            save_table(scores, *table_json(stimulus_table(data)).values())

@@ -1,0 +1,51 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.errors import UserError
+from composes_web.jobs.runner import run_here
+from composes_web.projects.models import Project
+from evaluation import terminal
+from evaluation.services import runs
+from judgments.services.studies import get_study
+
+
+class Command(ComposesCommand):
+    help = "Score a study's stimuli with models, and compare the scores with its ratings."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG", help="the study")
+        terminal.add_model_options(parser)
+        parser.add_argument("--json", dest="as_json", action="store_true", help="print every figure as JSON")
+        parser.add_argument("--scores", type=Path, metavar="FILE", help="save each stimulus's scores")
+        parser.add_argument("--no-nested", action="store_true", help="skip the tests of what each model adds")
+        parser.add_argument(
+            "--seed", type=int, default=0, help="for resamples, splits and folds (default: 0)"
+        )
+        add_project_option(parser)
+
+    def handle(self, *, project: Project, slug: str, scores: Path | None, seed: int, **options: Any) -> None:
+        from composes_web.tables import save_table
+
+        if not 0 <= seed < 2**31:
+            raise UserError(f"--seed takes a number from 0 to {2**31 - 1}.")
+        run = runs.start(
+            study=get_study(project, slug),
+            models=options["model"],
+            space=options["space"],
+            nested=not options["no_nested"],
+            seed=seed,
+            send=False,
+        )
+        assert run.job
+        run_here(run.job, report)
+        run.refresh_from_db()
+        assert run.result and run.scores
+        self.stdout.write(
+            json.dumps(run.result, indent=1) if options["as_json"] else terminal.run_text(run.result)
+        )
+        report(f"Its dashboard is at {run.get_absolute_url()}")
+        if scores:
+            save_table(scores, run.scores["columns"], run.scores["data"])

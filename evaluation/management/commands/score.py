@@ -1,0 +1,43 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from evaluation import terminal
+from evaluation.services import runs
+
+
+class Command(ComposesCommand):
+    help = "Score a table of unrated stimuli, and print it with a column for each model."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="a stimulus table")
+        parser.add_argument("--task", required=True, choices=[task.value for task in Task])
+        terminal.add_model_options(parser)
+        parser.add_argument(
+            "--format", choices=["csv", "tsv", "xlsx", "json"], help="default: by --out, or csv"
+        )
+        parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+        add_project_option(parser)
+
+    def handle(self, *, project: Project, file: Path, task: str, out: Path | None, **options: Any) -> None:
+        from composes_web.tables import save_table, write_table
+        from evaluation.services.scoring import score_file
+
+        table = score_file(
+            project=project,
+            source=file,
+            task=Task(task),
+            models=runs.choose_models(options["model"], Task(task)),
+            space=options["space"],
+            report=report,
+        )
+        if out:
+            save_table(out, table["columns"], table["data"], options["format"] or "")
+        else:
+            sys.stdout.buffer.writelines(
+                write_table(table["columns"], table["data"], options["format"] or "csv")
+            )

@@ -1,0 +1,3 @@
+from evaluation.models.runs import HumanResult, Run
+
+__all__ = ["HumanResult", "Run"]

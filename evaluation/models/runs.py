@@ -1,0 +1,51 @@
+from django.db import models
+from django.urls import reverse
+
+from composes_web.jobs.models import Job
+from composes_web.projects.models import Scoped
+from judgments.models import Study
+
+
+class Run(Scoped):
+    """Models scored against a study's ratings. Fields from `result` on are empty until its job is done."""
+
+    project_path = "study__project"
+    BULKY = ("result", "sample", "scores")
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    model_names = models.JSONField("models")
+    space = models.CharField(max_length=200, blank=True, help_text="Empty for the default space.")
+    nested = models.BooleanField(default=True)
+    seed = models.PositiveIntegerField(default=0)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
+    created_at = models.DateTimeField("started", auto_now_add=True)
+
+    result = models.JSONField(null=True)
+    headline = models.TextField("conclusion", blank=True)
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the ratings that it used.")
+    # Tables as {"columns": [...], "data": [[...], ...]}: every stimulus, and those that the charts show.
+    scores = models.JSONField(null=True)
+    sample = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+
+class HumanResult(Scoped):
+    """A study's agreement and scores, kept until its ratings change."""
+
+    project_path = "study__project"
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="human_result")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="human_result")
+    fingerprint = models.CharField(max_length=64, blank=True)
+    result = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Human results of study {self.study_id}"

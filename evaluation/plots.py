@@ -1,0 +1,149 @@
+"""The charts of the dashboards, from stored results."""
+
+import textwrap
+from typing import Any
+
+from evaluation.charts import COLOURS, GREY, Chart, chart, error_bars
+from evaluation.findings.wording import ranked
+
+Row = dict[str, Any]
+HOVER_LENGTH = 240
+
+
+def leaderboard(result: Row) -> Chart | None:
+    """Each model's figure and interval, against the human ceiling."""
+    key, by_labels = result["measure"], result["measure"] == "accuracy"
+    entries = [
+        entry for entry in ranked(result) + result["baselines"] * by_labels if entry.get(key) is not None
+    ]
+    if not entries:
+        return None
+    ceiling = result["ceiling_accuracy" if by_labels else "ceiling"]
+    traces = [
+        {
+            "mode": "markers",
+            "x": [entry[key]],
+            "y": [entry["name"]],
+            "error_x": error_bars([entry[key]], [entry[f"{key}_ci"]]) | {"color": colour},
+            "marker": {"size": 11, "color": colour},
+            "hovertemplate": "%{y}: %{x:.1%}<extra></extra>"
+            if by_labels
+            else "%{y}: %{x:.3f}<extra></extra>",
+        }
+        for entry in entries
+        for colour in [COLOURS[0] if "coverage" in entry else GREY]
+    ]
+    lowest = min(0, *((entry[f"{key}_ci"] or [entry[key]])[0] for entry in entries))
+    marks: Row = {}
+    if ceiling is not None:
+        line = {"dash": "dash", "color": COLOURS[1], "width": 1.5}
+        at = {
+            "yref": "paper",
+            "x": ceiling,
+            "y": 1,
+            "xanchor": "right",
+            "yanchor": "bottom",
+            "showarrow": False,
+        }
+        marks["shapes"] = [
+            {"type": "line", "yref": "paper", "x0": ceiling, "x1": ceiling, "y0": 0, "y1": 1, "line": line}
+        ]
+        marks["annotations"] = [at | {"text": "One person" if by_labels else "Human ceiling"}]
+    return chart(
+        traces,
+        label="Each model's result, with its 95% interval",
+        x="Accuracy" if by_labels else "Spearman’s ρ with stimulus means",
+        height=100 + 38 * len(entries),
+        xaxis={
+            "range": [lowest - 0.03, 1.02],
+            "tickformat": ".0%" if by_labels else ".1f",
+            "fixedrange": True,
+        },
+        yaxis={"type": "category", "range": [len(entries) - 0.5, -0.5], "fixedrange": True},
+        **marks,
+    )
+
+
+def scatter(result: Row, rows: list[Row], name: str) -> Chart | None:
+    """A model's scores against people's scores or labels. Each point names its stimulus."""
+    by_labels = result["measure"] == "accuracy"
+    key = "label" if by_labels else "human"
+    rows = [row for row in rows if row[name] is not None and row.get(key) is not None]
+    if not rows:
+        return None
+    marker = {"size": 8 if len(rows) < 200 else 5, "opacity": 0.75 if len(rows) < 1000 else 0.45}
+    if by_labels:
+        kinds, by = result["labels"], "label"
+        style = {"type": "box", "orientation": "h", "boxpoints": "all", "pointpos": 0, "jitter": 0.8}
+        style |= {"hoveron": "points", "fillcolor": "transparent", "line": {"color": "#111827", "width": 1}}
+    else:
+        kinds, by = sorted({row.get("condition", "") for row in rows}), "condition"
+        style = {"type": "scatter", "mode": "markers"}
+    groups = {kind: [row for row in rows if row.get(by, "") == kind] for kind in kinds}
+    if len(groups) > len(COLOURS):
+        groups = {"": rows}
+    hover = "%{text}<br>Model: %{x:.4g}" + ("" if by_labels else "<br>Human: %{y:.3g}") + "<extra></extra>"
+    traces = [
+        style
+        | {
+            "name": kind or "(none)",
+            "x": [row[name] for row in members],
+            "y": [row[key] for row in members],
+            "text": [_hover_text(row) for row in members],
+            "hovertemplate": hover,
+            "marker": marker | {"color": colour},
+        }
+        for (kind, members), colour in zip(groups.items(), COLOURS, strict=False)
+    ]
+    return chart(
+        traces,
+        label=f"The scores of {name} against the human data, one point for each stimulus",
+        x=f"Score of {name}",
+        y="Human label" if by_labels else result["score_name"],
+        height=380,
+        showlegend=len(groups) > 1 and not by_labels,
+        yaxis={"type": "category", "autorange": "reversed"} if by_labels else {"zeroline": False},
+        xaxis={"zeroline": False},
+    )
+
+
+def distribution(result: Row) -> Chart:
+    found = result["distribution"]
+    values, of_ratings = found["values"], found["of"] == "ratings"
+    named = "Log magnitude, as a z-score" if result["answer"] == "magnitude" else "Rating"
+    stepped = all(isinstance(value, str) or value % 1 == 0 for value in values) and len(values) <= 11
+    return chart(
+        [{"type": "bar", "x": values, "y": found["counts"], "hovertemplate": "%{x}: %{y:,}<extra></extra>"}],
+        label=f"How the {found['of']} are distributed",
+        x="Label" if isinstance(values[0], str) else named if of_ratings else result["score_name"],
+        y=found["of"].title(),
+        height=280,
+        bargap=0.12,
+        xaxis={"tickvals": values} if stepped else {},
+    )
+
+
+def conditions(result: Row) -> Chart | None:
+    if not (rows := result["conditions"]):
+        return None
+    means = [row["mean"] for row in rows]
+    trace = {
+        "mode": "markers",
+        "x": means,
+        "y": [row["condition"] for row in rows],
+        "error_x": error_bars(means, [row["ci"] for row in rows]),
+        "marker": {"size": 11},
+        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
+    }
+    return chart(
+        [trace],
+        label="The mean of each condition, with its 95% interval",
+        x=result["score_name"],
+        height=100 + 34 * len(rows),
+        yaxis={"type": "category", "range": [len(rows) - 0.5, -0.5]},
+    )
+
+
+def _hover_text(row: Row) -> str:
+    sides = (row[side][:HOVER_LENGTH] for side in ("text", "text2") if row.get(side))
+    return "\n".join(textwrap.fill(side, 44) for side in sides)

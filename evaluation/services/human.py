@@ -1,0 +1,118 @@
+"""A study's stored answers, on any scale, as the statistics' `HumanData`."""
+
+import numpy as np
+import pandas as pd
+
+from composes_web.errors import UserError
+from composes_web.stimuli import Task
+from evaluation.findings.data import Answer, HumanData, aggregate
+from judgments.aggregation.scores import choice_values
+from judgments.design.scales import Kind, Question, Scale
+from judgments.design.spec import Role
+from judgments.models import Study
+from judgments.services import frames
+
+ANSWERS = {
+    Kind.LIKERT: Answer.ORDINAL,
+    Kind.SLIDER: Answer.INTERVAL,
+    Kind.MAGNITUDE: Answer.MAGNITUDE,
+    Kind.YES_NO: Answer.YES_NO,
+    Kind.FORCED_CHOICE: Answer.CHOICE,
+    Kind.BEST_WORST: Answer.BEST_WORST,
+    Kind.LABELS: Answer.LABEL,
+}
+KEY = ["stimulus", "reverse"]
+
+
+def load(study: Study) -> HumanData:
+    """The targets that have included ratings or a summary. A pair asked in reverse is a row of its own."""
+    scale, labels = study.scale, _labels(study.scale)
+    stimuli = _rows(study, reverse=scale.both_directions)
+    ratings = _answers(frames.ratings_frame(study), scale, labels)
+    row = stimuli.index.get_indexer(pd.MultiIndex.from_frame(ratings[KEY]))
+    ratings = ratings.assign(stimulus=row)[row >= 0]
+    stimuli = _with_summaries(stimuli, frames.summaries_frame(study), study, labels).reset_index(drop=True)
+
+    levels = {name: [extra.get(name) for extra in stimuli["extra"]] for name in study.stimulus_set.factors}
+    data = aggregate(
+        task=Task(study.task),
+        answer=ANSWERS[scale.kind],
+        stimuli=stimuli.drop(columns="extra"),
+        factors=pd.DataFrame(levels, index=stimuli.index),
+        ratings=ratings[["stimulus", "participant", "trial", "value"]].reset_index(drop=True),
+        labels=labels,
+    )
+    if data.stimuli.empty:
+        raise UserError(f'No target stimulus of "{study}" has a usable rating from an included participant.')
+    return data
+
+
+def _labels(scale: Scale) -> tuple[str, ...]:
+    """The positive label comes first."""
+    if scale.kind is Kind.LABELS:
+        return tuple(sorted(scale.values, key=lambda label: label.casefold() != "entailment"))
+    return ("yes", "no") if scale.kind is Kind.YES_NO else ()
+
+
+def _rows(study: Study, *, reverse: bool) -> pd.DataFrame:
+    stimuli = frames.stimuli_frame(study).reset_index()
+    stimuli = stimuli[stimuli["role"].isin([Role.TARGET, Role.FILLER])]
+    stimuli = stimuli.assign(
+        target=stimuli["role"] == Role.TARGET,
+        reverse=False,
+        direction="forward" if reverse else "",
+        template=[str(extra.get("template", "")) for extra in stimuli["extra"]],
+        split=[extra.get("split", "") for extra in stimuli["extra"]],
+    )
+    if reverse:
+        turned = stimuli.assign(
+            text=stimuli["text2"], text2=stimuli["text"], reverse=True, direction="reverse"
+        )
+        stimuli = pd.concat([stimuli, turned])
+    return stimuli.set_index(KEY)
+
+
+def _answers(ratings: pd.DataFrame, scale: Scale, labels: tuple[str, ...]) -> pd.DataFrame:
+    """One number for each stimulus that each answer says something about."""
+    ratings = ratings[ratings["question"].isin(scale.questions)]
+    # Numbered by first appearance, so that no result depends on the random pseudonyms.
+    person = pd.Series(pd.factorize(ratings["participant"])[0], index=ratings.index)
+    ratings = ratings.assign(
+        participant=person.where(person >= 0),
+        reverse=ratings["question"] == Question.REVERSE,
+        trial=np.arange(len(ratings)),
+    )
+    if scale.kind is Kind.LABELS:
+        return ratings.assign(value=ratings["label"].map({name: code for code, name in enumerate(labels)}))
+    if scale.stimuli_per_trial == 1:
+        return ratings
+
+    choices = ratings.rename(columns={"stimulus": "best"})
+    if scale.kind is Kind.BEST_WORST:
+        screen = ["participant", "position"]
+        worst = ratings.loc[ratings["question"] == Question.WORST, [*screen, "stimulus"]]
+        choices = choices[choices["question"] == Question.BEST].merge(worst, on=screen)
+        choices = choices.rename(columns={"stimulus": "worst"})
+    shown = choices.explode("shown", ignore_index=True)
+    stimulus = shown["shown"].astype(int)
+    return shown.assign(stimulus=stimulus, value=choice_values(stimulus, shown["best"], shown.get("worst")))
+
+
+def _with_summaries(
+    stimuli: pd.DataFrame, summaries: pd.DataFrame, study: Study, labels: tuple[str, ...]
+) -> pd.DataFrame:
+    summaries = summaries.assign(reverse=summaries["question"] == Question.REVERSE)
+    summaries = (
+        summaries[summaries["question"].isin(study.scale.questions)].set_index(KEY).reindex(stimuli.index)
+    )
+    mean = summaries["mean"]
+    label = summaries["label"].map({name: code for code, name in enumerate(labels)}).astype(float)
+    if study.scale.kind is Kind.YES_NO:
+        label = label.fillna((mean < 0.5).astype(float).where(mean.notna() & (mean != 0.5)))
+    split = summaries["split"].replace("", None).groupby(level="stimulus").transform("first")
+    return stimuli.assign(mean=mean, label=label.fillna(-1).astype(int), split=split.fillna(stimuli["split"]))
+
+
+def is_simulated(study: Study) -> bool:
+    simulated = study.participants.included().filter(simulated=True)
+    return study.origin == Study.Origin.SIMULATED or simulated.exists()

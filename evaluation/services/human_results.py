@@ -1,0 +1,58 @@
+"""A study's own results: computed at once when it is small, by a worker when it is large."""
+
+from typing import Any
+
+from django.db import transaction
+from django.urls import reverse
+
+from composes_web.jobs import services as jobs
+from composes_web.jobs.runner import Attempt
+from evaluation.findings import people, wording
+from evaluation.findings.data import HumanData
+from evaluation.models import HumanResult
+from evaluation.services import human
+from evaluation.services.tables import as_json
+from judgments.models import Study
+from judgments.services import frames, studies
+
+LARGE = 50_000  # answers; more would hold up the web process, which participants share
+SHOWN_ROWS = 100
+
+
+def describe(study: Study, data: HumanData) -> dict[str, Any]:
+    result = people.describe(data) | {"study": study.slug, "simulated": human.is_simulated(study)}
+    return result | {"conclusion": wording.agreement_conclusion(result)}
+
+
+def _for_the_page(study: Study) -> dict[str, Any]:
+    data = human.load(study)
+    return describe(study, data) | {"first_stimuli": as_json(people.stimulus_table(data).head(SHOWN_ROWS))}
+
+
+def current(study: Study) -> HumanResult:
+    """The stored results. While its `job` is set they are missing or stale, and the job will replace them."""
+    stored, fingerprint = HumanResult.objects.get_or_create(study=study)[0], frames.fingerprint(study)
+    if stored.fingerprint == fingerprint or stored.job:
+        return stored
+    if studies.count_answers(study) <= LARGE:
+        stored.result, stored.fingerprint = _for_the_page(study), fingerprint
+        stored.save()
+        return stored
+    with transaction.atomic():
+        stored.job = jobs.enqueue(
+            project=study.project,
+            title=f"Human results of {study}",
+            handler=refresh,
+            params={"study_id": study.pk},
+            link=reverse("human-results", args=[study.pk]),
+        )
+        stored.save()
+    return stored
+
+
+def refresh(attempt: Attempt, study_id: int) -> None:
+    if study := Study.objects.filter(pk=study_id).first():
+        attempt.progress(0.1, "Measuring agreement")
+        fingerprint, result = frames.fingerprint(study), _for_the_page(study)
+        with attempt.finishing():
+            HumanResult.objects.filter(study=study).update(result=result, fingerprint=fingerprint, job=None)

@@ -1,0 +1,70 @@
+"""A run's job: score the stimuli, compute the statistics, and store both."""
+
+from importlib.metadata import version
+
+from modeling.registry import MODELS
+
+from composes_web.errors import UserError
+from composes_web.jobs.runner import Attempt
+from evaluation.findings import wording
+from evaluation.findings.run import evaluate
+from evaluation.models import Run
+from evaluation.services import human
+from evaluation.services.scoring import plain_stimulus, score_all
+from evaluation.services.tables import as_json
+from evaluation.stats.bootstrap import RESAMPLES
+from judgments.services import frames
+
+SCORING_SHARE = 0.5
+CHART_POINTS = 3000
+CONTROL = "overlap"
+
+
+def execute(attempt: Attempt, run_id: int) -> None:
+    run = Run.objects.filter(pk=run_id).select_related("study__project").first()
+    if run is None:
+        raise UserError("The run was deleted.")
+    study = run.study
+    attempt.progress(0, "Reading the ratings")
+    # Taken first: if ratings arrive while they are read, the run errs towards calling itself stale.
+    fingerprint, data = frames.fingerprint(study), human.load(study)
+
+    texts = data.stimuli[["text", "text2", "context"]].to_numpy()
+    controlled = run.nested and data.task.paired
+    scored = score_all(
+        project=study.project,
+        models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
+        stimuli=[plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts],
+        task=data.task,
+        space=run.space,
+        progress=lambda share, message: attempt.progress(SCORING_SHARE * share, message),
+    )
+    result, table = evaluate(
+        data,
+        {name: scored[name] for name in run.model_names},
+        overlap=scored[CONTROL].values if controlled else None,
+        nested=run.nested,
+        seed=run.seed,
+        progress=lambda share, message: attempt.progress(
+            SCORING_SHARE + (1 - SCORING_SHARE) * share, message
+        ),
+    )
+    for model in result["models"]:
+        model["measure"] = MODELS[model["name"]].describe(data.task)
+    result |= {"study": study.slug, "simulated": human.is_simulated(study)}
+    result["conclusion"] = wording.run_conclusion(result)
+    result["run"] = {
+        "id": run.pk,
+        "space": run.space,
+        "seed": run.seed,
+        "resamples": RESAMPLES,
+        "ratings_fingerprint": fingerprint,
+        "version": version("composes"),
+    }
+
+    sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
+    stored = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
+    with attempt.finishing():
+        Run.objects.filter(pk=run.pk).update(
+            **stored, headline=result["conclusion"][0], fingerprint=fingerprint
+        )

@@ -1,0 +1,67 @@
+"""Starting a run. Importing this loads no numeric library; the work is in `running`."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from modeling.registry import MODELS, get_model
+
+from composes_web.errors import UserError
+from composes_web.jobs import services as jobs
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from evaluation.models import Run
+from judgments.models import Study
+
+
+def choose_models(names: Sequence[str], task: Task) -> list[str]:
+    """The named models, checked; or every model that has a measure for the task."""
+    chosen = [get_model(name, task).name for name in dict.fromkeys(names)]
+    return chosen or [model.name for model in MODELS.values() if task in model.tasks]
+
+
+def space_choices(project: Project) -> list[tuple[str, str]]:
+    return [("", "The default space")]
+
+
+def has_data(study: Study) -> bool:
+    return study.ratings.included().exists() or study.summaries.exists()
+
+
+@transaction.atomic
+def start(
+    *,
+    study: Study,
+    models: Sequence[str] = (),
+    space: str = "",
+    nested: bool = True,
+    seed: int = 0,
+    send: bool = True,
+) -> Run:
+    """Queue a run. With `send=False` no worker is told, and the caller runs its job."""
+    names = choose_models(models, Task(study.task))
+    if not has_data(study):
+        raise UserError(
+            f'"{study}" has no ratings from participants who finished, so nothing to compare with.'
+        )
+    run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
+    run.job = jobs.enqueue(
+        project=study.project,
+        title=f"Compare models with {study}",
+        handler="evaluation.services.running.execute",
+        params={"run_id": run.pk},
+        link=run.get_absolute_url(),
+        send=send,
+    )
+    run.save()
+    return run
+
+
+def repeat(run: Run) -> Run:
+    """The same settings, on today's ratings."""
+    return start(study=run.study, models=run.model_names, space=run.space, nested=run.nested, seed=run.seed)
+
+
+def is_stale(run: Run) -> bool:
+    from judgments.services.frames import fingerprint
+
+    return bool(run.fingerprint) and run.fingerprint != fingerprint(run.study)

@@ -1,0 +1,36 @@
+"""What the commands share: the options that choose models, and results as plain text."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from evaluation import figures
+from evaluation.findings import wording
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--space", default="", metavar="NAME", help="the word vectors (default: the default space)"
+    )
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="repeat for several (default: all that fit)",
+    )
+
+
+def run_text(result: dict[str, Any]) -> str:
+    board = figures.leaderboard(result)
+    rows = [["Model", *board.headings], *([row.name, *map(str, row.cells)] for row in board.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join([" ".join(result["conclusion"]), "", *table, "", *_lines(figures.counts(result))])
+
+
+def agreement_text(result: dict[str, Any]) -> str:
+    return "\n".join([result["conclusion"], "", *_lines(figures.counts(result) + figures.agreement(result))])
+
+
+def _lines(facts: list[figures.Fact]) -> list[str]:
+    return [f"{fact.name}: {fact.value}" for fact in facts if fact.value != wording.MISSING]

@@ -1,0 +1,116 @@
+"""A run's dashboard, and the pages that start one."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from modeling.registry import MODELS
+
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects import access
+from composes_web.projects.models import Role
+from composes_web.stimuli import Task
+from evaluation import dashboard
+from evaluation.models import Run
+from evaluation.services import runs
+from evaluation.views.downloads import download_table
+from judgments.models import Rating, Study, Summary
+
+TAB = "Models"
+EARLIER_RUNS = 10
+
+
+class RunForm(forms.Form):
+    models = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one model."}
+    )
+    space = forms.ChoiceField(required=False, help_text="The word vectors, for the models that compose them.")
+    nested = forms.BooleanField(
+        label="Test what each model adds to the others",
+        help_text="It fits a mixed model for each pair of models, which is slow on very large studies.",
+        required=False,
+        initial=True,
+    )
+
+    def __init__(self, study: Study, *args: Any) -> None:
+        super().__init__(*args)
+        task, fields = Task(study.task), dict[str, Any](self.fields)
+        names = runs.choose_models([], task)
+        fields["models"].choices = [(name, f"{name}: {MODELS[name].describe(task)}") for name in names]
+        fields["models"].initial = names
+        fields["space"].choices = runs.space_choices(study.project)
+
+
+@page
+def choose_study(request: HttpRequest) -> HttpResponse:
+    rated = Exists(Rating.objects.filter(study=OuterRef("pk"))) | Exists(
+        Summary.objects.filter(study=OuterRef("pk"))
+    )
+    studies = access.current_project(request, Role.EDITOR).studies.filter(rated)
+    return render_page(request, "evaluation/choose_study.html", "New run", studies=studies)
+
+
+@page
+def latest(request: HttpRequest, pk: int) -> HttpResponse:
+    study = access.get_scoped(request, Study, pk=pk)
+    if run := study.runs.only("pk", "study").first():
+        return redirect(run)
+    if runs.has_data(study) and access.has_role(request, Role.EDITOR):
+        return redirect("run-new", pk)
+    context = {"study": study, "tab": TAB, "has_data": runs.has_data(study)}
+    return render_page(request, "evaluation/no_runs.html", str(study), **context)
+
+
+@page
+def new(request: HttpRequest, pk: int) -> HttpResponse:
+    study = access.get_scoped(request, Study, Role.EDITOR, pk=pk)
+    form = RunForm(study, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with form_errors(form):
+            return redirect(runs.start(study=study, **form.cleaned_data))
+    return render_page(request, "evaluation/new_run.html", str(study), study=study, tab=TAB, form=form)
+
+
+@page
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    run = access.get_scoped(request, Run.objects.defer("scores").select_related("study", "job"), pk=pk)
+    return render_page(
+        request,
+        "evaluation/run.html",
+        str(run.study),
+        study=run.study,
+        tab=TAB,
+        run=run,
+        stale=runs.is_stale(run),
+        others=run.study.runs.exclude(pk=pk).defer(*Run.BULKY).select_related("job")[:EARLIER_RUNS],
+        **(dashboard.of_run(run.result, run.sample) if run.result and run.sample else {}),
+    )
+
+
+@page
+@require_POST
+def repeat(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(
+        runs.repeat(access.get_scoped(request, Run.objects.defer(*Run.BULKY), Role.EDITOR, pk=pk))
+    )
+
+
+@page
+def scores(request: HttpRequest, pk: int) -> HttpResponseBase:
+    run = access.get_scoped(request, Run.objects.defer("result", "sample"), pk=pk)
+    if not run.scores:
+        raise Http404
+    return download_table(request, run.study, f"run-{pk}-scores", run.scores)
+
+
+@page
+def result(request: HttpRequest, pk: int) -> HttpResponse:
+    run = access.get_scoped(request, Run.objects.defer("scores", "sample"), pk=pk)
+    if not run.result:
+        raise Http404
+    headers = {"Content-Disposition": f'attachment; filename="{run.study.slug}-run-{pk}.json"'}
+    return HttpResponse(json.dumps(run.result, indent=1), content_type="application/json", headers=headers)

@@ -1,0 +1,168 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+from composes_web.errors import UserError
+from composes_web.jobs.runner import execute, run_here
+from evaluation.charts import chart
+from evaluation.models import Run
+from evaluation.services import human_results
+from judgments.design.scales import Kind
+from judgments.services import studies
+
+pytestmark = pytest.mark.usefixtures("known_models")
+
+
+def downloaded(client, path):
+    return pd.read_csv(io.BytesIO(b"".join(client.get(path).streaming_content)))
+
+
+def test_an_editor_starts_a_run_and_sees_progress_then_results(rated_study, sign_in):
+    study, editor = rated_study(), sign_in("editor")
+    form = editor.get(f"/admin/studies/{study.pk}/runs/", follow=True)
+
+    waiting = editor.post(form.request["PATH_INFO"], {"models": ["sif", "encoder"]}, follow=True)
+    run = Run.objects.get()
+    run_here(run.job)
+
+    assert "Waiting for a worker" in waiting.text
+    done = editor.get(f"/admin/studies/{study.pk}/runs/", follow=True).text
+    assert "encoder is closest to people" in done
+    assert "unknown word: &lt;b&gt;one&lt;/b&gt;" in done
+    assert "encoder is closest to people" in editor.get("/admin/evaluation/run/").text
+
+
+def test_a_failed_run_says_why(rated_study, sign_in, finished_run, monkeypatch):
+    def refuse(**_):
+        raise UserError("The encoder could not be downloaded.")
+
+    monkeypatch.setattr("modeling.services.scoring.score", refuse)
+    with pytest.raises(UserError):
+        finished_run(rated_study())
+
+    assert "could not be downloaded" in sign_in().get(Run.objects.get().get_absolute_url()).text
+
+
+def test_downloaded_scores_give_the_reported_correlation(rated_study, finished_run, sign_in):
+    run, viewer = finished_run(rated_study(), models=["additive"]), sign_in("viewer")
+
+    table = downloaded(viewer, f"/admin/runs/{run.pk}/scores/?format=csv")
+
+    [model] = json.loads(viewer.get(f"/admin/runs/{run.pk}/result/").content)["models"]
+    assert model["rho_mean"] == pytest.approx(
+        stats.spearmanr(table["additive"], table["human"]).statistic, abs=1e-12
+    )
+
+
+def test_a_run_goes_stale_when_a_participant_is_excluded(rated_study, finished_run, sign_in):
+    study, editor = rated_study(), sign_in("editor")
+    run = finished_run(study, models=["encoder"], nested=False)
+    assert "stale" not in editor.get(run.get_absolute_url()).text
+
+    study.participants.filter(pk=study.participants.first().pk).update(excluded=True)
+
+    assert "This run is stale" in editor.get(run.get_absolute_url()).text
+    editor.post(f"/admin/runs/{run.pk}/repeat/")
+    again = study.runs.first()
+    run_here(again.job)
+    again.refresh_from_db()
+    assert (run.result["participants"], again.result["participants"]) == (12, 11)
+
+
+def test_the_same_seed_gives_the_same_figures(rated_study, finished_run):
+    study = rated_study()
+
+    first, second, other = (
+        finished_run(study, models=["sif"], nested=False, seed=seed) for seed in (4, 4, 5)
+    )
+
+    intervals = [run.result["models"][0]["rho_mean_ci"] for run in (first, second, other)]
+    assert intervals[0] == intervals[1] != intervals[2]
+
+
+def test_pages_are_closed_to_outsiders_and_viewers_start_nothing(rated_study, finished_run, sign_in):
+    study = rated_study()
+    run = finished_run(study, models=["encoder"], nested=False)
+    reading = [f"studies/{study.pk}/{rest}" for rest in ("human/", "human/scores/", "runs/")]
+    reading += [f"runs/{run.pk}/{rest}" for rest in ("", "scores/", "result/")]
+    writing = [f"studies/{study.pk}/runs/new/", f"runs/{run.pk}/repeat/"]
+    outsider, viewer = sign_in("outsider"), sign_in("viewer")
+
+    assert {outsider.post(f"/admin/{path}").status_code for path in reading + writing} == {404}
+    assert {viewer.get(f"/admin/{path}", follow=True).status_code for path in reading} == {200}
+    assert {viewer.post(f"/admin/{path}").status_code for path in writing} == {403}
+    for listing in ("/admin/evaluation/run/", "/admin/runs/new/"):
+        assert "pilot" not in outsider.get(listing).text
+
+
+def test_human_results_follow_the_ratings(rated_study, rate, sign_in):
+    study, viewer = rated_study(participants=0), sign_in("viewer")
+    path = f"/admin/studies/{study.pk}/human/"
+    assert "once a participant has finished" in viewer.get(path).text
+
+    for number in range(3):
+        rate(study, number)
+        assert viewer.get(path).context["result"]["ratings"] == 16 * (number + 1)
+    assert downloaded(viewer, f"{path}scores/")["ratings"].sum() == 48
+
+
+def test_a_large_studys_human_results_come_from_one_job(rated_study, sign_in, monkeypatch):
+    monkeypatch.setattr(human_results, "LARGE", 10)
+    study, viewer = rated_study(), sign_in("viewer")
+    path = f"/admin/studies/{study.pk}/human/"
+
+    for _ in range(2):
+        assert "Waiting for a worker" in viewer.get(path).text
+    execute(study.project.jobs.get().pk)
+
+    assert viewer.get(path).context["result"]["ratings"] == 192
+
+
+def test_simulated_participants_are_never_called_people(rated_study, finished_run):
+    study = rated_study()
+    study.participants.update(simulated=True)
+
+    assert "simulated participants" in finished_run(study, models=["encoder"], nested=False).headline
+
+
+def test_a_study_with_runs_can_be_deleted(rated_study, finished_run):
+    study = rated_study()
+    finished_run(study, models=["encoder"], nested=False)
+    studies.set_state(study, study.State.CLOSED)
+
+    studies.delete_study(study, confirmed_ratings=192)
+
+    assert not Run.objects.exists()
+
+
+def test_a_chart_escapes_every_string():
+    figure = chart([{"text": ["<a href='x'>a</a>\nb"], "x": [float("nan")]}], label="", x="<b>")["figure"]
+
+    assert figure["data"] == [{"text": ["&lt;a href='x'&gt;a&lt;/a&gt;<br>b"], "x": [None]}]
+    assert figure["layout"]["xaxis"]["title"]["text"] == "&lt;b&gt;"
+
+
+@pytest.mark.parametrize(("task", "kind"), [("similarity", Kind.LIKERT), ("entailment", Kind.LABELS)])
+def test_dashboards_draw_in_a_browser(signed_in_page, live_server, rated_study, finished_run, task, kind):
+    from axe_playwright_python.sync_playwright import Axe
+
+    page, markup = signed_in_page, "Odd 77 b <a href='/x'>&amp;</a></script>"
+    study = rated_study(task, kind, more=[{"item": "77", "condition": "b", "text": markup, "text2": "x"}])
+    run = finished_run(study, models=["encoder", "sif"])
+
+    for path, charts in ((f"/admin/studies/{study.pk}/human/", 2), (run.get_absolute_url(), 3)):
+        page.goto(live_server.url + path)
+        page.wait_for_function(f"document.querySelectorAll('.js-plotly-plot .plot').length >= {charts}")
+        assert Axe().run(page, context="main.c-page").response["violations"] == []
+
+    plot = page.locator("#model-encoder .js-plotly-plot")
+    plot.evaluate("""plot => plot.data.forEach((trace, curveNumber) => {
+        const at = trace.text.findIndex(text => text.startsWith("Odd"));
+        if (at >= 0) plot.point = plot.querySelectorAll(".trace")[curveNumber].querySelectorAll(".point")[
+            trace.type == "box" ? plot.calcdata[curveNumber][0].pts.findIndex(point => point.i == at) : at];
+    }) ?? plot.point.setAttribute("id", "odd")""")
+    page.locator("#odd").hover(force=True)
+    assert markup in plot.locator(".hovertext").first.text_content()
