@@ -61,6 +61,7 @@ UNFOLD = {
     "SITE_SUBHEADER": "composes_web.projects.access.current_project_name",
     "SITE_SYMBOL": "join",
     "SITE_URL": None,
+    "DASHBOARD_CALLBACK": "evaluation.views.home.context",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda _: static("icon.svg")}],
     "THEME": "light",
     "SHOW_HISTORY": False,

@@ -9,7 +9,7 @@ from composes_web.errors import UserError
 from composes_web.jobs.runner import execute, run_here
 from evaluation.charts import chart
 from evaluation.models import Run
-from evaluation.services import human_results
+from evaluation.services import human_results, runs
 from judgments.design.scales import Kind
 from judgments.services import studies
 
@@ -166,3 +166,14 @@ def test_dashboards_draw_in_a_browser(signed_in_page, live_server, rated_study, 
     }) ?? plot.point.setAttribute("id", "odd")""")
     page.locator("#odd").hover(force=True)
     assert markup in plot.locator(".hovertext").first.text_content()
+
+
+def test_home_shows_the_projects_own_studies_jobs_and_results(rated_study, finished_run, sign_in):
+    study = rated_study()
+    run = finished_run(study, models=["encoder"], nested=False)
+    runs.start(study=study, send=False)
+
+    home, elsewhere = sign_in("editor").get("/admin/").text, sign_in("outsider").get("/admin/").text
+
+    assert all(part in home for part in (run.headline, "12 of 20 finished", "Compare models with pilot"))
+    assert "pilot" not in elsewhere
