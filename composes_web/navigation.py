@@ -36,9 +36,9 @@ SIDEBAR = {
 # (title, route that takes the study's id, whether an imported study has the tab too)
 STUDY_TABS = [
     ("Overview", "study", True),
-    ("Export", "study-export", True),
     ("Human results", "human-results", True),
-    ("Models", "study-runs", True),
+    ("Model results", "study-runs", True),
+    ("Export", "study-export", True),
 ]
 
 _TEAL = {

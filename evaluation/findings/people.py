@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evaluation.findings.data import Answer, HumanData
-from evaluation.stats import agreement, ceilings
+from evaluation.stats import ceilings
 from evaluation.stats.bootstrap import bootstrap, mean_of
 from evaluation.stats.mixed.result import plain
+from judgments.aggregation import agreement
 
 Row = dict[str, Any]
 LABEL_KEYS = ["tested", "accuracy", "accuracy_ci", "macro_f1", "average_precision", "confusion", "kl", "js"]

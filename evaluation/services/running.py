@@ -1,9 +1,8 @@
 """A run's job: score the stimuli, compute the statistics, and store both."""
 
-from importlib.metadata import version
+from django.conf import settings
 
-from modeling.registry import MODELS
-
+from composes_web import __version__
 from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from evaluation.findings import wording
@@ -14,6 +13,8 @@ from evaluation.services.scoring import plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
 from judgments.services import frames
+from modeling.models import Space
+from modeling.registry import MODELS
 
 SCORING_SHARE = 0.5
 CHART_POINTS = 3000
@@ -53,13 +54,15 @@ def execute(attempt: Attempt, run_id: int) -> None:
         model["measure"] = MODELS[model["name"]].describe(data.task)
     result |= {"study": study.slug, "simulated": human.is_simulated(study)}
     result["conclusion"] = wording.run_conclusion(result)
+    needs = {MODELS[name].needs for name in run.model_names}
     result["run"] = {
         "id": run.pk,
-        "space": run.space,
+        "space": (run.space or Space.DEFAULT) if "space" in needs else None,
+        "encoder": settings.COMPOSES_ENCODER if "encoder" in needs else None,
         "seed": run.seed,
         "resamples": RESAMPLES,
         "ratings_fingerprint": fingerprint,
-        "version": version("composes"),
+        "version": __version__,
     }
 
     sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()

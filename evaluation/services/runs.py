@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from modeling.registry import MODELS, get_model
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
@@ -11,6 +10,9 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
 from judgments.models import Study
+from modeling.models import Space
+from modeling.registry import MODELS, get_model
+from modeling.services import spaces
 
 
 def choose_models(names: Sequence[str], task: Task) -> list[str]:
@@ -20,7 +22,8 @@ def choose_models(names: Sequence[str], task: Task) -> list[str]:
 
 
 def space_choices(project: Project) -> list[tuple[str, str]]:
-    return [("", "The default space")]
+    named = spaces.scoring_spaces(project).values_list("name", "name")
+    return [("", "default (made from the encoder)"), *named]
 
 
 def has_data(study: Study) -> bool:
@@ -43,6 +46,8 @@ def start(
         raise UserError(
             f'"{study}" has no ratings from participants who finished, so nothing to compare with.'
         )
+    if space not in ("", Space.DEFAULT):
+        spaces.get_space(study.project, space)  # a wrong name fails now, not in the queue
     run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
     run.job = jobs.enqueue(
         project=study.project,

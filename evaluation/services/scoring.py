@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from modeling.services import scoring
 
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
@@ -17,6 +16,7 @@ from evaluation.stats.correlations import round_scores
 from judgments.importing.mapping import guess_stimulus_mapping
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import read_stimuli
+from modeling.services import scoring, spaces
 
 TARGET = re.compile(r"\*([^*]+)\*")
 COLUMNS = ("item", "condition", "role", "text", "text2", "context")
@@ -31,7 +31,7 @@ def score_all(
     space: str,
     progress: Progress,
 ) -> dict[str, Scored]:
-    found = {}
+    found, vectors = {}, spaces.get_space(project, space) if space else None
     for done, name in enumerate(models):
 
         def report(share: float, message: str = "", done: int = done, name: str = name) -> None:
@@ -41,7 +41,7 @@ def score_all(
 
         report(0)
         scores = scoring.score(
-            project=project, model=name, stimuli=stimuli, task=task, space=space or None, progress=report
+            project=project, model=name, stimuli=stimuli, task=task, space=vectors, progress=report
         )
         given = [score.probabilities or {} for score in scores]
         found[name] = Scored(

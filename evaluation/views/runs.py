@@ -8,7 +8,6 @@ from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
-from modeling.registry import MODELS
 
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
@@ -19,8 +18,9 @@ from evaluation.models import Run
 from evaluation.services import runs
 from evaluation.views.downloads import download_table
 from judgments.models import Rating, Study, Summary
+from modeling.registry import MODELS
 
-TAB = "Models"
+TAB = "Model results"
 EARLIER_RUNS = 10
 
 

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats import inter_rater
 
-from evaluation.stats.agreement import fleiss_kappa, icc, krippendorff_alpha
 from evaluation.stats.ceilings import leave_one_out, leave_one_out_accuracy, split_half
+from judgments.aggregation.agreement import fleiss_kappa, icc, krippendorff_alpha
 
 
 def long(wide):

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, stats
 
-from evaluation.stats.correlations import Codes, Floats
-
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
 Level = Literal["nominal", "ordinal", "interval"]
 
 
