@@ -38,6 +38,7 @@ def report(message: str) -> None:
 class ComposesCommand(BaseCommand):
     """Prepares the data folder, and hands `handle` a `Project` in place of `--project`'s slug."""
 
+    needs_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version",
@@ -50,7 +51,8 @@ class ComposesCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        prepare_database()
+        if self.needs_database:
+            prepare_database()
         if "project" in options:
             options["project"] = services.get_project(options["project"])
         return super().execute(*args, **options)

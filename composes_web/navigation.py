@@ -37,7 +37,9 @@ SIDEBAR = {
 STUDY_TABS = [
     ("Overview", "study", True),
     ("Human results", "human-results", True),
+    ("Analysis", "analysis", True),
     ("Model results", "study-runs", True),
+    ("Power", "power", True),
     ("Export", "study-export", True),
 ]
 

@@ -2,7 +2,8 @@
 
 from django.urls import path
 
-from evaluation.views import human, runs
+from evaluation.models import Analysis, PowerAnalysis
+from evaluation.views import analyses, human, runs
 
 urlpatterns = [
     path("studies/<int:pk>/human/", human.show, name="human-results"),
@@ -14,4 +15,12 @@ urlpatterns = [
     path("runs/<int:pk>/repeat/", runs.repeat, name="run-repeat"),
     path("runs/<int:pk>/scores/", runs.scores, name="run-scores"),
     path("runs/<int:pk>/result/", runs.result, name="run-result"),
+    path("studies/<int:pk>/analysis/", analyses.analysis, name="analysis"),
+    path("studies/<int:pk>/analysis/ratings/", analyses.ratings, name="analysis-ratings"),
+    path("analyses/<int:pk>/effects/", analyses.effects, name="analysis-effects"),
+    path("analyses/<int:pk>/result/", analyses.result, {"model": Analysis}, name="analysis-result"),
+    path("analyses/<int:pk>/delete/", analyses.delete, {"model": Analysis}, name="analysis-delete"),
+    path("studies/<int:pk>/power/", analyses.power, name="power"),
+    path("power/<int:pk>/result/", analyses.result, {"model": PowerAnalysis}, name="power-result"),
+    path("power/<int:pk>/delete/", analyses.delete, {"model": PowerAnalysis}, name="power-delete"),
 ]

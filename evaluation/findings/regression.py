@@ -86,7 +86,7 @@ def fit_score(observations: Observations, scores: Floats) -> Row:
             observations.with_predictors({"score": scores}),
             " + ".join(["rating ~ score", *random]),
         )
-        return {"fit": mixed.fit(table, formula, family=observations.family).to_dict()}
+        return {"fit": mixed.fit(table, formula, family=observations.family, small_sample=True).to_dict()}
     except UserError as error:
         return {"fit_error": str(error)}
 

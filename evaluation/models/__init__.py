@@ -1,3 +1,4 @@
+from evaluation.models.analyses import Analysis, PowerAnalysis
 from evaluation.models.runs import HumanResult, Run
 
-__all__ = ["HumanResult", "Run"]
+__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Run"]

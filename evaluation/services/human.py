@@ -37,9 +37,11 @@ def load(study: Study) -> HumanData:
     data = aggregate(
         task=Task(study.task),
         answer=ANSWERS[scale.kind],
-        stimuli=stimuli.drop(columns="extra"),
+        stimuli=stimuli,
         factors=pd.DataFrame(levels, index=stimuli.index),
-        ratings=ratings[["stimulus", "participant", "trial", "value"]].reset_index(drop=True),
+        ratings=ratings[
+            ["stimulus", "participant", "trial", "value", "pseudonym", "position", "rt_ms"]
+        ].reset_index(drop=True),
         labels=labels,
     )
     if data.stimuli.empty:
@@ -78,6 +80,7 @@ def _answers(ratings: pd.DataFrame, scale: Scale, labels: tuple[str, ...]) -> pd
     # Numbered by first appearance, so that no result depends on the random pseudonyms.
     person = pd.Series(pd.factorize(ratings["participant"])[0], index=ratings.index)
     ratings = ratings.assign(
+        pseudonym=ratings["participant"],
         participant=person.where(person >= 0),
         reverse=ratings["question"] == Question.REVERSE,
         trial=np.arange(len(ratings)),

@@ -124,8 +124,8 @@ def test_a_slope_that_never_varies_in_its_group_is_named(ratings):
 @pytest.mark.parametrize(
     ("change", "formula", "family", "message"),
     [
-        ({}, "verb ~ (1 | item)", "gaussian", 'data row 1 has "plain"'),
-        ({"score": [*map(str, range(383)), "n/a"]}, "rating ~ score", "gaussian", 'data row 384 has "n/a"'),
+        ({}, "verb ~ (1 | item)", "gaussian", 'row 0 has "plain"'),
+        ({"score": [*map(str, range(383)), "n/a"]}, "rating ~ score", "gaussian", 'row 383 has "n/a"'),
         ({"label": ["low", "mid", "high"] * 128}, "label ~ (1 | item)", "ordinal", "have no order"),
         ({}, "likert ~ (1 | item)", "binomial", "two values"),
         ({}, "rating ~ (1 | item)", "ordinal", "Gaussian family"),

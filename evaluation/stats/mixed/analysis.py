@@ -8,7 +8,6 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -49,9 +48,6 @@ class Analysis:
     fit: Fit
     notes: list[str]
     steps: list[Step]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"fit": self.fit.to_dict(), "notes": self.notes, "steps": [vars(step) for step in self.steps]}
 
 
 def default_analysis(data: pd.DataFrame, factors: Sequence[str], family: str = "gaussian") -> Analysis:

@@ -56,6 +56,10 @@ def parse(text: str) -> Formula:
     return Formula(response, terms, tuple(dict.fromkeys(random)), tuple(dict.fromkeys(tree.columns())))
 
 
+def columns_of(*formulas: str) -> list[str]:
+    return list(dict.fromkeys(column for text in formulas for column in parse(text).columns))
+
+
 def _summands(node: Node) -> list[tuple[bool, Node]]:
     """Split a sum into its parts, each with whether it is added or taken away."""
     if node.kind in ("+", "-"):

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from scipy import special
 from composes_web.errors import UserError
 
 from .analysis import default_analysis
+from .formula import label, parse
 from .result import Fit
+from .syntax import quote
 
 ALPHA = 0.05
 
@@ -33,9 +35,28 @@ class Plan:
     repeated: bool = False
     items_each: int | None = None
 
+    def as_json(self) -> dict[str, Any]:
+        """The factors become a list, because a database may reorder an object's keys."""
+        return vars(self) | {"factors": list(self.factors.items())}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Plan":
+        return replace(cls(**stored), factors=dict(stored["factors"]))
+
     @property
     def conditions(self) -> list[tuple[str, ...]]:
         return list(itertools.product(*self.factors.values()))
+
+    @property
+    def terms(self) -> list[str]:
+        """The factors and their interactions, as the default analysis names them."""
+        return [label(term) for term in parse(f"rating ~ {' * '.join(map(quote, self.factors))}").fixed.terms]
+
+    def ratings_an_item(self) -> int:
+        """How many ratings a participant gives an item."""
+        between = {*self.between_participants, *self.between_items}
+        within = [len(levels) for name, levels in self.factors.items() if name not in between]
+        return math.prod(within) if self.repeated else 1
 
     def trials(self, participants: int, items: int) -> pd.DataFrame:
         """One row for each rating. `condition_index` points into `conditions`."""
@@ -53,9 +74,8 @@ class Plan:
                 numbers, codes[name] = np.divmod(numbers, sizes[name])
             return codes, numbers
 
-        versions = math.prod(sizes[name] for name in within) if self.repeated else 1
         each = min(self.items_each or items, items)
-        participant, turn, version = np.indices((participants, each, versions)).reshape(3, -1)
+        participant, turn, version = np.indices((participants, each, self.ratings_an_item())).reshape(3, -1)
         participant_codes, seat = deal(by_participant + paired, participant)
         lap, item = np.divmod(seat * each + turn, items)
         item_codes, rank = deal(by_item, item)

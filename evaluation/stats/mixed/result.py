@@ -67,6 +67,16 @@ class Fit:
             for group, effects in zip(self.design.groups, self.solution.effects, strict=False)
         }
 
+    def effects_table(self) -> pd.DataFrame:
+        """All of `random_effects` in one table, with a row for each level and effect."""
+        rows = [
+            (group, level, effect, value)
+            for group, effects in self.random_effects().items()
+            for effect, column in effects.items()
+            for level, value in column.items()
+        ]
+        return pd.DataFrame(rows, columns=["group", "level", "effect", "estimate"])
+
 
 def plain(value: Any) -> Any:
     if isinstance(value, dict):

@@ -54,6 +54,7 @@ class Rows:
     def __init__(self, data: pd.DataFrame, columns: tuple[str, ...]) -> None:
         names = [str(name) for name in data.columns]
         self.columns = {name: _column(data, names, name) for name in columns}
+        self.index = data.index  # Messages name a row by it: for a file, that is the line.
         self.complete = np.ones(len(data), dtype=bool)
         self.missing: dict[str, int] = {}
         for name, column in self.columns.items():
@@ -92,10 +93,10 @@ class Rows:
             values = self._compute(node)[self.complete]
         unusable = ~(np.abs(values) < MAX_MAGNITUDE)
         if unusable.any():
-            row = np.flatnonzero(self.complete)[unusable.argmax()] + 1
+            row = self.index[self.complete][unusable.argmax()]
             raise UserError(
                 f'"{node}" is infinite, undefined or too large in {unusable.sum():,} of the rows, first in '
-                f"data row {row}. Look for a logarithm of 0, a division by 0, or scale() of a constant."
+                f"row {row}. Look for a logarithm of 0, a division by 0, or scale() of a constant."
             )
         return values
 
@@ -151,7 +152,7 @@ def _as_numbers(name: str, column: pd.Series) -> np.ndarray:
         words = (column.isna() & text.notna() & (text != "")).to_numpy()
         if words.any():
             raise UserError(
-                f'The column "{name}" must hold numbers, but data row {words.argmax() + 1} has '
+                f'The column "{name}" must hold numbers, but row {column.index[words.argmax()]} has '
                 f'"{text.iloc[words.argmax()][:40]}". Correct or empty such cells; for a predictor made of '
                 f"labels, write factor({quote(name)})."
             )

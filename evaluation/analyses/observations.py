@@ -1,0 +1,118 @@
+"""A study's ratings as the table that its analyses fit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evaluation.findings.data import Answer, HumanData
+from evaluation.findings.regression import Observations
+from evaluation.stats.folds import words
+
+RESERVED = ("rating", "participant", "item", "stimulus", "condition_index")
+NO_CONDITION = "(none)"
+RESPONSES = {
+    Answer.MAGNITUDE: "Each rating is the log magnitude, z-scored within its participant.",
+    Answer.LABEL: "Labels have no order, so each is fitted as entailed (1) or not (0).",
+    Answer.YES_NO: "Each rating is yes (1) or no (0).",
+}
+
+
+@dataclass(frozen=True)
+class RatingTable:
+    """`frame` has `rating`, `item` and `stimulus`, `participant` if known, and the predictors."""
+
+    frame: pd.DataFrame
+    factors: list[str]
+    families: list[str]
+    notes: list[str]
+    choices: bool = False  # Whether a row is a forced choice between two stimuli.
+
+
+def design_factors(stimuli: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFrame:
+    """The declared factors if the conditions cross them in full, and otherwise the condition itself."""
+    conditions = stimuli["condition"].replace("", NO_CONDITION)
+    factors = declared.loc[:, declared.nunique() > 1].astype(str)
+    cells = len(factors.drop_duplicates())
+    crossed = factors.notna().all(axis=None) and conditions.nunique() <= cells == math.prod(factors.nunique())
+    if factors.columns.empty or not crossed:
+        factors = pd.DataFrame(
+            {"condition": conditions} if conditions.nunique() > 1 else {}, index=stimuli.index
+        )
+    factors = factors.rename(columns={name: f"{name}_factor" for name in RESERVED})
+    if "direction" in stimuli and stimuli["direction"].nunique() > 1:
+        factors["direction"] = stimuli["direction"]
+    return factors
+
+
+def rating_table(data: HumanData, scores: pd.DataFrame | None = None) -> RatingTable:
+    """`scores` has a row for each of the data's stimuli, and a column for each model."""
+    observations = Observations.of(data)
+    rows, factors = observations.table.dropna(subset="rating"), design_factors(data.stimuli, data.factors)
+    known = _about_stimuli(data, factors, scores)
+    frame = known.iloc[rows["stimulus"]].set_axis(rows.index)
+    names, families = list(factors), [observations.family]
+    if "trial" in rows:
+        notes = [RESPONSES[data.answer]] if data.answer in RESPONSES else []
+        ratings = data.ratings.loc[rows.index]
+        own = ratings[["z", "position", "rt_ms"]].astype(float).dropna(axis=1, how="all")
+        frame = frame.assign(
+            **own, **({"participant": ratings["pseudonym"]} if data.has_participants else {})
+        )
+        if data.answer is Answer.ORDINAL and rows["rating"].nunique() > 2:
+            families.append("ordinal")
+    else:
+        notes = [f"Each row is a stimulus, and its rating is: {data.score_name.lower()}."]
+    frame["rating"] = rows["rating"]
+    if "rival" in rows:
+        frame = _as_choices(frame, known.iloc[rows["rival"]].set_axis(rows.index))
+        names = ["comparison"]
+        notes = [
+            "Each row is a choice: 1 if the first condition of its comparison won. An estimate of 0 means "
+            "no preference."
+        ]
+    first = [name for name in dict.fromkeys([*RESERVED, *names]) if name in frame]
+    return RatingTable(
+        frame[first + [name for name in frame if name not in first]], names, families, notes, "rival" in rows
+    )
+
+
+def _about_stimuli(data: HumanData, factors: pd.DataFrame, scores: pd.DataFrame | None) -> pd.DataFrame:
+    stimuli = data.stimuli
+    extra = pd.DataFrame(list(stimuli["extra"]), index=stimuli.index).replace("", None)
+    for name, column in extra.items():
+        numbers = pd.to_numeric(column, errors="coerce")
+        extra[name] = numbers if numbers.count() == column.count() else column
+    texts = zip(stimuli["text"], stimuli["text2"], strict=True)
+    built_in = {
+        "item": stimuli["item"],
+        "stimulus": stimuli.index + 1,
+        "condition": stimuli["condition"].replace("", NO_CONDITION),
+        "length": [len(words(f"{first} {second}")) for first, second in texts],
+    }
+    # Of two columns with one name the first stands, so a researcher's own `length` replaces ours.
+    parts = [
+        factors,
+        extra.drop(columns=[*RESERVED, "condition"], errors="ignore"),
+        pd.DataFrame(built_in),
+        scores,
+    ]
+    known = pd.concat([part for part in parts if part is not None], axis=1)
+    return known.loc[:, ~known.columns.duplicated()]
+
+
+def _as_choices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Put each pair's conditions in alphabetical order. A number becomes the difference between the two."""
+    turned = first["condition"] > second["condition"]
+    leader, other = (
+        first["condition"].mask(turned, second["condition"]),
+        second["condition"].mask(turned, first["condition"]),
+    )
+    numeric = list(second.drop(columns="stimulus").select_dtypes("number"))
+    return first[[name for name in ("participant", "item", "position", "rt_ms") if name in first]].assign(
+        **(first[numeric] - second[numeric]).mul(np.where(turned, -1, 1), axis=0),
+        rating=first["rating"].mask(turned, 1 - first["rating"]),
+        stimulus=first["stimulus"].astype(str) + " or " + second["stimulus"].astype(str),
+        comparison=leader + " over " + other,
+    )

@@ -1,0 +1,136 @@
+"""From a study's design and a researcher's assumptions to the inputs of a power simulation, and back."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+from scipy.special import expit, logit
+
+from composes_web.errors import UserError
+from evaluation.analyses.display import Row, figure
+from evaluation.analyses.observations import RatingTable
+from evaluation.findings.wording import share
+from evaluation.stats.mixed.analysis import default_analysis, varies_within
+from evaluation.stats.mixed.power import Plan, Population, estimate
+
+MAX_CONDITIONS = 16
+MAX_RATINGS = 200_000  # In one simulated study,
+MAX_TOTAL_RATINGS = 500_000_000  # and in all of them, which is some hours of one worker's time.
+WANTED = 0.8
+SDS = ("participant_sd", "participant_slope_sd", "item_sd", "item_slope_sd")
+
+
+def plan_of_stimuli(
+    items: pd.Series, factors: pd.DataFrame, *, repeated: bool, items_each: int | None
+) -> Plan:
+    levels = {str(name): sorted(column.unique()) for name, column in factors.items()}
+    if not 1 < math.prod(map(len, levels.values())) <= MAX_CONDITIONS:
+        raise UserError(
+            f"Power is simulated for differences between conditions, and needs 2 to {MAX_CONDITIONS} of them."
+        )
+    between = [name for name in levels if not varies_within(factors.assign(item=items), name, "item")]
+    return Plan(levels, between_items=between, repeated=repeated, items_each=items_each)
+
+
+def plan_of_ratings(table: RatingTable) -> Plan:
+    """For ratings collected elsewhere, whose design shows only in who rated what."""
+    frame = table.frame
+    if "participant" not in frame:
+        raise UserError("Some of this study's ratings do not say who gave them, so its design is unknown.")
+    per_item = frame.groupby(["participant", "item"])["stimulus"].nunique()
+    each = int(per_item.groupby("participant").size().median())
+    sparse = each < 0.8 * frame["item"].nunique()
+    plan = plan_of_stimuli(
+        frame["item"],
+        frame[table.factors],
+        repeated=bool(per_item.median() > 1),
+        items_each=each if sparse else None,
+    )
+    between = [name for name in table.factors if not varies_within(frame, name, "participant")]
+    return replace(plan, between_participants=between)
+
+
+def condition_names(plan: Plan) -> list[str]:
+    return [", ".join(condition) for condition in plan.conditions]
+
+
+def require_affordable(plan: Plan, settings: Row) -> None:
+    sizes = [
+        participants * min(items, plan.items_each or items) * plan.ratings_an_item()
+        for participants in settings["participants"]
+        for items in settings["items"]
+    ]
+    if max(sizes) > MAX_RATINGS or sum(sizes) * settings["simulations"] > MAX_TOTAL_RATINGS:
+        raise UserError(
+            f"That is too much to simulate. One study may have {MAX_RATINGS:,} ratings, and all of them "
+            f"{MAX_TOTAL_RATINGS:,}. Try fewer participants, items or simulations."
+        )
+
+
+def stated_population(assumed: Row, plan: Plan, *, binary: bool) -> Population:
+    if assumed["conditions"] != condition_names(plan):
+        raise UserError(
+            "The study's conditions are no longer those that the means were stated for. Start anew."
+        )
+    sds = {name: assumed[name] for name in SDS}
+    if binary:
+        return Population.stated(logit(assumed["means"]).tolist(), **sds, thresholds=[0.0])
+    return Population.stated(assumed["means"], **sds, residual_sd=assumed["residual_sd"])
+
+
+def pilot_population(pilot: RatingTable, plan: Plan, effect_scale: float) -> Population:
+    if set(pilot.factors) != set(plan.factors):
+        raise UserError(
+            "The pilot does not have this study's conditions. Choose another, or state the effect sizes."
+        )
+    fit = default_analysis(pilot.frame, pilot.factors, pilot.families[0]).fit
+    return Population.from_pilot(fit, plan, effect_scale=effect_scale)
+
+
+def summarise(plan: Plan, population: Population, parts: list[Row], simulations: int) -> Row:
+    """Add up the parts, each the `counts` of some replicates with so many `participants` and `items`."""
+    totals: dict[tuple[int, int], Counter[str]] = {}
+    for part in parts:
+        totals.setdefault((part["items"], part["participants"]), Counter()).update(part["counts"])
+    points = [
+        {
+            "participants": participants,
+            "items": items,
+            "failed": counts[""],
+            "terms": {term: estimate(counts[term], simulations) for term in plan.terms},
+        }
+        for (items, participants), counts in sorted(totals.items())
+    ]
+    conclusion = [_smallest_sufficient(term, points) for term in plan.terms]
+    result = {"simulations": simulations, "terms": plan.terms, "points": points, "conclusion": conclusion}
+    return result | {"notes": _assumptions(plan, population), "population": vars(population)}
+
+
+def _assumptions(plan: Plan, population: Population) -> list[str]:
+    items = f"up to {plan.items_each:,} items" if plan.items_each else "every item"
+    notes = [
+        f"Each participant rates {items}, in {'all its conditions' if plan.repeated else 'one condition'}."
+    ]
+    for names, group in ((plan.between_participants, "participants"), (plan.between_items, "items")):
+        notes += [f"{name} varies between {group}." for name in names]
+    binary = population.family == "binomial"
+    values = [share(expit(mean), 1) if binary else figure(mean) for mean in population.means]
+    means = "; ".join(f"{name}: {value}" for name, value in zip(condition_names(plan), values, strict=True))
+    notes.append(f"True {'probabilities' if binary else 'means'}: {means}.")
+    if not binary:
+        notes.append(f"Ratings are continuous, with a residual SD of {figure(population.residual_sd)}.")
+    return notes
+
+
+def _smallest_sufficient(term: str, points: list[Row]) -> str:
+    def power(point: Row) -> float:
+        return point["terms"][term]["power"]
+
+    enough = [point for point in points if power(point) >= WANTED]
+    best = min(enough, key=lambda p: (p["participants"], p["items"])) if enough else max(points, key=power)
+    size = f"{best['participants']:,} participants and {best['items']:,} items"
+    if enough:
+        return f"For {term}, {size} give {share(power(best))} power."
+    reached = share(power(best))
+    return f"For {term}, no size tried reaches {share(WANTED)} power: the best is {reached}, with {size}."

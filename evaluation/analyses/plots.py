@@ -1,0 +1,82 @@
+"""Charts of condition means, random effects and power."""
+
+from evaluation.analyses.display import Row
+from evaluation.charts import GREY, Chart, chart, error_bars
+
+SCALES = {"gaussian": "Estimated mean", "binomial": "Log odds", "ordinal": "Latent mean"}
+MAX_POINTS = 400
+
+
+def condition_means(fit: Row) -> Chart | None:
+    if not (fit["conditions"] and fit["converged"]):
+        return None
+    table = fit["conditions"][-1]
+    estimates = [row["estimate"] for row in table["means"]]
+    trace = {
+        "x": estimates,
+        "y": [row["condition"] for row in table["means"]],
+        "mode": "markers",
+        "marker": {"size": 9},
+        "error_x": error_bars(estimates, [row["ci"] for row in table["means"]]),
+    }
+    return chart(
+        [trace],
+        label=f"Estimated means by {table['term']}, with 95% intervals",
+        x=f"{SCALES[fit['family']]}, with its 95% interval",
+        height=110 + 32 * len(estimates),
+        yaxis={"type": "category", "autorange": "reversed"},
+    )
+
+
+def random_effects(effects: Row) -> list[tuple[str, Chart]]:
+    """For each group, its levels in order of their first effect; of many levels, an even sample."""
+    groups: dict[str, dict[str, dict[str, float]]] = {}
+    for group, level, effect, value in effects["data"]:
+        groups.setdefault(group, {}).setdefault(effect, {})[level] = value
+    charts = []
+    for group, columns in groups.items():
+        first = next(iter(columns.values()))
+        ranked = list(enumerate(sorted(first, key=first.__getitem__), 1))
+        ranked = ranked[: -1 : 1 + len(ranked) // MAX_POINTS] + ranked[-1:]
+        traces = [
+            {
+                "name": effect,
+                "x": [rank for rank, _ in ranked],
+                "y": [values[level] for _, level in ranked],
+                "text": [level for _, level in ranked],
+                "mode": "markers",
+                "hovertemplate": "%{text}: %{y:.3f}",
+            }
+            for effect, values in columns.items()
+        ]
+        label = f"Random effects by {group}"
+        charts.append(
+            (label, chart(traces, label=label, x=f"Rank of the {group}", y="Effect", showlegend=True))
+        )
+    return charts
+
+
+def power_curves(result: Row, term: str) -> Chart:
+    traces = []
+    for items in dict.fromkeys(point["items"] for point in result["points"]):
+        points = [point for point in result["points"] if point["items"] == items]
+        powers = [point["terms"][term]["power"] for point in points]
+        traces.append(
+            {
+                "name": f"{items:,} items",
+                "x": [point["participants"] for point in points],
+                "y": powers,
+                "mode": "lines+markers",
+                "error_y": error_bars(powers, [point["terms"][term]["ci"] for point in points]),
+            }
+        )
+    wanted = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.8, "y1": 0.8}
+    return chart(
+        traces,
+        label=f"Power for {term}, by participants and items",
+        x="Participants",
+        y="Power",
+        showlegend=True,
+        yaxis={"range": [0, 1.03], "tickformat": ".0%"},
+        shapes=[wanted | {"line": {"color": GREY, "dash": "dot", "width": 1}}],
+    )

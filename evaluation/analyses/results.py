@@ -1,0 +1,104 @@
+"""Fit a study's table, by its design or by a researcher's formula, and say what came out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scipy.special import expit
+
+from composes_web.errors import UserError
+from evaluation.analyses.display import FAMILY_NAMES, Row, test_sentence
+from evaluation.analyses.observations import RatingTable
+from evaluation.findings.wording import listed, share, share_interval
+from evaluation.stats import mixed
+from evaluation.stats.mixed.analysis import default_analysis
+from evaluation.stats.mixed.power import ALPHA
+
+Progress = Callable[[float, str], None]
+
+
+def by_design(table: RatingTable, progress: Progress) -> tuple[Row, mixed.Fit]:
+    """Return the result, and its first fit."""
+    analyses, notes = [], list(table.notes)
+    for index, family in enumerate(table.families):
+        name = FAMILY_NAMES[family].lower()
+        progress((index + 0.3) / len(table.families), f"Fitting the {name} model")
+        try:
+            analyses.append(default_analysis(table.frame, table.factors, family))
+        except UserError as error:
+            if not analyses:
+                raise
+            notes.append(f"There is no {name} model. {error}")
+    models = [{"fit": each.fit.to_dict(), "steps": [vars(step) for step in each.steps]} for each in analyses]
+    result = {"models": models, "notes": notes + analyses[0].notes, "comparison": None}
+    fits = [each.fit for each in analyses]
+    if not fits[0].converged:
+        conclusion = ["The model could not be estimated, so nothing is tested."]
+    else:
+        conclusion = _preferences(table, fits[0]) if table.choices else _conclusion(fits)
+    return result | {"conclusion": conclusion}, fits[0]
+
+
+def by_formula(
+    table: RatingTable, progress: Progress, *, formula: str, against: str, family: str, **options: Any
+) -> tuple[Row, mixed.Fit]:
+    """With a second formula to test `against`, both are fitted to the rows that are complete for both."""
+    formulas, notes = [formula, *[against] * bool(against)], list(table.notes)
+    used = mixed.columns_of(*formulas)
+    frame = (
+        table.frame.dropna(subset=[name for name in table.frame if name in used]) if against else table.frame
+    )
+    if len(frame) < len(table.frame):
+        notes.append(
+            f"{len(table.frame) - len(frame):,} rows with a missing value are left out of both fits."
+        )
+    fits = []
+    for index, each in enumerate(formulas):
+        progress((index + 0.3) / len(formulas), f"Fitting {each}")
+        fits.append(mixed.fit(frame, each, family=family or table.families[0], small_sample=True, **options))
+    comparison, conclusion = None, []
+    if against:
+        try:
+            comparison = mixed.likelihood_ratio(*fits)
+        except UserError as error:
+            notes.append(str(error))
+        else:
+            if comparison["p"] is not None:
+                verdict = "fits better" if comparison["p"] < ALPHA else "is not shown to fit better"
+                conclusion = [f"The larger model {verdict}: {test_sentence(comparison)}."]
+    models = [{"fit": each.to_dict(), "steps": []} for each in fits]
+    return {"models": models, "notes": notes, "comparison": comparison, "conclusion": conclusion}, fits[0]
+
+
+def _conclusion(fits: list[mixed.Fit]) -> list[str]:
+    first, *others = (
+        {table["term"]: table["test"]["p"] < ALPHA for table in each.conditions if table["test"]}
+        for each in fits
+        if each.converged
+    )
+    if not first:
+        return ["There are no conditions to test, so the model only says where the ratings’ variance lies."]
+    sentences = []
+    if found := [_effect(term) for term, significant in first.items() if significant]:
+        sentences.append(f"The ratings depend on {listed(found)} (p < {ALPHA}).")
+    if missed := [_effect(term) for term, significant in first.items() if not significant]:
+        sentences.append(f"The evidence is inconclusive for {listed(missed)}.")
+    for other in others:
+        differing = [_effect(term) for term in first if other.get(term) != first[term]]
+        sentences.append(
+            f"The ordinal model {f'disagrees about {listed(differing)}' if differing else 'agrees'}."
+        )
+    return sentences
+
+
+def _effect(term: str) -> str:
+    return f"the interaction {term}" if ":" in term else term
+
+
+def _preferences(table: RatingTable, fit: mixed.Fit) -> list[str]:
+    """A forced choice's effect is its distance from one half: the intercept, or each comparison's mean."""
+    only = fit.fixed[0] | {"condition": table.frame["comparison"].iloc[0]}
+    return [
+        f"The chance of choosing {row['condition']} is {share(expit(row['estimate']), 1)} "
+        f"(95% interval {share_interval(expit(row['ci']).tolist())})."
+        for row in (fit.conditions[0]["means"] if fit.conditions else [only])
+    ]

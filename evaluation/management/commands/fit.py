@@ -1,0 +1,53 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.command import ComposesCommand, report
+from evaluation.analyses import display
+
+
+class Command(ComposesCommand):
+    help = "Fit a mixed model to a table, from a formula in lme4's notation."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="a table with one row for each rating")
+        parser.add_argument(
+            "formula", metavar="FORMULA", help="such as 'y ~ x + (1 + x | rater) + (1 | item)'"
+        )
+        parser.add_argument("--family", choices=list(display.FAMILY_NAMES), default="gaussian")
+        parser.add_argument("--ml", action="store_true", help="fit a Gaussian model by ML, not REML")
+        parser.add_argument(
+            "--coding", choices=list(display.CODING_NOTES), default="treatment", help="of factors"
+        )
+        parser.add_argument("--small-sample", action="store_true", help="binomial, ordinal: test by t, not z")
+        parser.add_argument(
+            "--against", metavar="FORMULA", help="test the likelihood ratio with a nested model"
+        )
+        parser.add_argument("--effects", type=Path, metavar="FILE", help="save each level's random effects")
+        parser.add_argument("--json", dest="as_json", action="store_true", help="print every figure as JSON")
+
+    def handle(
+        self, *, file: Path, formula: str, against: str | None, effects: Path | None, **options: Any
+    ) -> None:
+        from composes_web.tables import read_table, save_table
+        from evaluation.stats import mixed
+
+        columns = mixed.columns_of(formula, against or formula)
+        table = read_table(file)
+        for note in table.notes:
+            report(note)
+        data = table.typed_frame(columns)
+        settings = {name: options[name] for name in ("family", "coding", "small_sample")}
+        settings["reml"] = not options["ml"]
+        fit = mixed.fit(data, formula, **settings)
+        result = fit.to_dict()
+        text = [display.fit_text(result)]
+        if against:
+            result["comparison"] = mixed.likelihood_ratio(fit, mixed.fit(data, against, **settings))
+            text.append(str(display.comparison_grid(result["comparison"])))
+        if effects:
+            rows = fit.effects_table()
+            save_table(effects, list(rows), rows.to_numpy().tolist())
+        self.stdout.write(json.dumps(result, indent=1) if options["as_json"] else "\n\n".join(text))

@@ -1,0 +1,48 @@
+from django.db import models
+from django.urls import reverse
+
+from composes_web.jobs.models import Job
+from composes_web.projects.models import Scoped
+from judgments.models import Study
+
+
+class StudyResult(Scoped):
+    """What was asked about a study, and, once its job is done, the answer."""
+
+    project_path = "study__project"
+    route: str  # Of the study's page that shows it.
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    settings = models.JSONField(default=dict)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    result = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-pk"]
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse(self.route, args=[self.study_id])}?id={self.pk}"
+
+
+class Analysis(StudyResult):
+    """Mixed models of a study's ratings: the default ones, or those of `settings["formula"]`."""
+
+    route = "analysis"
+    BULKY = ("result", "effects")
+
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the ratings that it used.")
+    effects = models.JSONField(null=True, help_text="The first fit's random effects, as columns and data.")
+
+    def __str__(self) -> str:
+        return self.settings.get("formula") or "Default analysis"
+
+
+class PowerAnalysis(StudyResult):
+    route = "power"
+    BULKY = ("result",)
+
+    def __str__(self) -> str:
+        pilot = self.settings["pilot"]
+        return f"From the pilot {pilot}" if pilot else "From stated effect sizes"

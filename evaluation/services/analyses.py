@@ -1,0 +1,115 @@
+"""Queue, and run, the mixed models of a study."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.db import transaction
+
+from composes_web import __version__
+from composes_web.errors import UserError
+from composes_web.jobs import services as jobs
+from composes_web.jobs.runner import Attempt, run_here
+from evaluation.models import Analysis, PowerAnalysis, Run
+from evaluation.services import runs
+from judgments.models import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evaluation.analyses.observations import RatingTable
+
+Stored = TypeVar("Stored", Analysis, PowerAnalysis)
+
+
+def start(*, study: Study, settings: dict[str, Any], send: bool = True) -> Analysis:
+    """`settings` is empty for the default analysis, and otherwise what `FormulaForm` cleans."""
+    if not runs.has_data(study):
+        raise UserError(f'"{study}" has no ratings to analyse yet.')
+    return queue(Analysis(study=study, settings=settings), f"Analysis of {study}", execute, send=send)
+
+
+@transaction.atomic
+def queue(row: Stored, title: str, handler: jobs.Handler, *, send: bool) -> Stored:
+    row.save()
+    row.job = jobs.enqueue(
+        project=row.study.project,
+        title=title,
+        handler=handler,
+        params={"pk": row.pk},
+        link=row.get_absolute_url(),
+        send=send,
+    )
+    row.save()
+    return row
+
+
+def wait_for(row: Analysis | PowerAnalysis, report: Callable[[str], None]) -> dict[str, Any]:
+    """Run its job in this process, and return the result."""
+    assert row.job
+    run_here(row.job, report)
+    row.refresh_from_db()
+    report(f"Its page is at {row.get_absolute_url()}")
+    return row.result or {}
+
+
+@transaction.atomic
+def delete(row: Analysis | PowerAnalysis) -> None:
+    if row.job:
+        jobs.cancel(row.job)
+    row.delete()
+
+
+def stored(model: type[Stored], pk: int) -> Stored:
+    if row := model.objects.filter(pk=pk).select_related("study").first():
+        return row
+    raise UserError("The analysis was deleted.")
+
+
+def execute(attempt: Attempt, pk: int) -> None:
+    from evaluation.analyses import results
+    from evaluation.services import human
+    from evaluation.services.tables import as_json
+    from judgments.services import frames
+
+    analysis = stored(Analysis, pk)
+    study, settings = analysis.study, analysis.settings
+    attempt.progress(0, "Reading the ratings")
+    fingerprint, run = frames.fingerprint(study), latest_run(study)
+    table = rating_table(study, run if settings else None)
+    if settings:
+        result, fit = results.by_formula(table, attempt.progress, **settings)
+        if run and (scored := [name for name in run.model_names if name in fit.design.formula.columns]):
+            result["notes"].append(f"The scores of {', '.join(scored)} are those of run {run.pk}.")
+    else:
+        result, fit = results.by_design(table, attempt.progress)
+    result |= {"study": study.slug, "simulated": human.is_simulated(study), "version": __version__}
+    if result["simulated"]:
+        result["notes"].insert(0, "These ratings are from simulated participants, not people.")
+    result["columns"] = [name for name in table.frame if name not in (run.model_names if run else [])]
+    effects = as_json(fit.effects_table())
+    with attempt.finishing():
+        Analysis.objects.filter(pk=pk).update(result=result, effects=effects, fingerprint=fingerprint)
+
+
+def latest_run(study: Study) -> Run | None:
+    return study.runs.filter(result__isnull=False).defer(*Run.BULKY).first()
+
+
+def rating_table(study: Study, run: Run | None = None) -> "RatingTable":
+    """The study's ratings, with the scores of the run's models as further columns."""
+    from evaluation.analyses import observations
+    from evaluation.services import human
+
+    data = human.load(study)
+    return observations.rating_table(data, _scores(run, data.stimuli) if run else None)
+
+
+def _scores(run: Run, stimuli: "pd.DataFrame") -> "pd.DataFrame":
+    """Match by text, since more stimuli may have been rated after the run."""
+    import pandas as pd
+
+    assert run.scores
+    scores = pd.DataFrame(run.scores["data"], columns=run.scores["columns"])
+    texts = [name for name in ("text", "text2", "context") if name in scores]
+    matched = stimuli[texts].merge(scores.drop_duplicates(texts), how="left", on=texts)
+    return matched[run.model_names].astype(float)

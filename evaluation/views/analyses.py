@@ -1,0 +1,115 @@
+"""A study's Analysis and Power pages."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from composes_web.errors import UserError
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects import access
+from composes_web.projects.models import Role
+from evaluation.analyses import display, plots
+from evaluation.analysis_forms import FormulaForm, PowerForm
+from evaluation.models import Analysis, PowerAnalysis
+from evaluation.services import analyses, runs
+from evaluation.services.analyses import Stored
+from evaluation.views.downloads import download_table
+from judgments.models import Study
+
+HISTORY = 30
+BASIC_COLUMNS = ["rating", "participant", "item", "stimulus", "condition"]
+
+
+def _open(request: HttpRequest, model: type[Stored], pk: int) -> tuple[Study, Stored | None, dict[str, Any]]:
+    """The study, the row that `?id=` names or else its latest, and what both pages show of them."""
+    study = access.get_scoped(request, Study, Role.EDITOR if request.method == "POST" else Role.VIEWER, pk=pk)
+    rows = model.objects.filter(study=study).select_related("job")
+    chosen = request.GET.get("id", "")
+    shown = access.get_scoped(request, rows, pk=chosen) if chosen.isdecimal() else rows.first()
+    history = rows.defer(*model.BULKY)[:HISTORY]
+    return (
+        study,
+        shown,
+        {"study": study, "shown": shown, "result": shown and shown.result, "history": history},
+    )
+
+
+@page
+def analysis(request: HttpRequest, pk: int) -> HttpResponseBase:
+    from evaluation.stats.mixed import quote
+    from judgments.services.frames import fingerprint
+
+    study, shown, context = _open(request, Analysis, pk)
+    if "default" in request.POST:
+        return redirect(analyses.start(study=study, settings={}))
+    form = FormulaForm(request.POST or None, initial=shown.settings if shown else {})
+    if form.is_valid():
+        with form_errors(form):
+            return redirect(analyses.start(study=study, settings=form.settings()))
+    if shown and shown.result:
+        fits = [model["fit"] for model in shown.result["models"]]
+        form.initial = {"formula": fits[0]["formula"], **form.initial}
+        context |= {
+            "stale": shown.fingerprint != fingerprint(study),
+            "tests": display.term_tests(fits[:1] if shown.settings else fits),
+            "means": plots.condition_means(fits[0]),
+            "effects": plots.random_effects(shown.effects) if shown.effects else [],
+            "comparison": shown.result["comparison"] and display.comparison_grid(shown.result["comparison"]),
+        }
+    run = analyses.latest_run(study)
+    columns = [*(context["result"] or {}).get("columns", BASIC_COLUMNS), *(run.model_names if run else [])]
+    context |= {"form": form, "has_data": runs.has_data(study), "run": run, "columns": map(quote, columns)}
+    return render_page(request, "evaluation/analysis.html", str(study), **context)
+
+
+@page
+def power(request: HttpRequest, pk: int) -> HttpResponseBase:
+    from evaluation.services import power
+
+    study, shown, context = _open(request, PowerAnalysis, pk)
+    try:
+        design = power.design_of(study)
+    except UserError as error:
+        context["problem"] = str(error)
+    else:
+        form = context["form"] = PowerForm(
+            study, design, request.POST or None, like=shown.settings if shown else None
+        )
+        if form.is_valid():
+            return redirect(power.start(study=study, settings=form.settings()))
+    if shown and (result := shown.result):
+        context["grid"] = display.power_grid(result)
+        context["curves"] = [(term, plots.power_curves(result, term)) for term in result["terms"]]
+    return render_page(request, "evaluation/power.html", str(study), **context)
+
+
+@page
+def ratings(request: HttpRequest, pk: int) -> HttpResponseBase:
+    from evaluation.services.tables import as_json
+
+    study = access.get_scoped(request, Study, pk=pk)
+    table = analyses.rating_table(study, analyses.latest_run(study))
+    return download_table(request, study, "analysis-table", as_json(table.frame))
+
+
+@page
+def effects(request: HttpRequest, pk: int) -> HttpResponseBase:
+    row = access.get_scoped(request, Analysis, pk=pk, effects__isnull=False)
+    return download_table(request, row.study, "random-effects", row.effects or {})
+
+
+@page
+def result(request: HttpRequest, model: type[Stored], pk: int) -> HttpResponse:
+    row = access.get_scoped(request, model, pk=pk, result__isnull=False)
+    headers = {"Content-Disposition": f'attachment; filename="{row.study.slug}-{row.route}-{row.pk}.json"'}
+    return JsonResponse(row.result, json_dumps_params={"indent": 1}, headers=headers)
+
+
+@page
+@require_POST
+def delete(request: HttpRequest, model: type[Stored], pk: int) -> HttpResponse:
+    row = access.get_scoped(request, model, Role.EDITOR, pk=pk)
+    analyses.delete(row)
+    return redirect(row.route, row.study_id)
