@@ -11,6 +11,8 @@ urlpatterns = [
     path("admin/", include("composes_web.projects.urls")),
     path("admin/", include("composes_web.jobs.urls")),
     path("admin/", include("judgments.urls")),
+    path("admin/", include("judgments.fielding_urls")),
+    path("s/", include("judgments.participant_urls")),
     path("admin/", include("modeling.urls")),
     path("admin/", include("evaluation.word_scores")),
     path("admin/", include("evaluation.urls")),

@@ -1,9 +1,11 @@
+from judgments.models.fielding import Fielding, Tally
 from judgments.models.participants import Participant, RecruiterId
 from judgments.models.ratings import Rating, Summary
 from judgments.models.stimuli import Stimulus, StimulusSet
 from judgments.models.studies import Study, StudyList
 
 __all__ = [
+    "Fielding",
     "Participant",
     "Rating",
     "RecruiterId",
@@ -12,4 +14,5 @@ __all__ = [
     "Study",
     "StudyList",
     "Summary",
+    "Tally",
 ]

@@ -36,6 +36,7 @@ class Rating(Scoped):
     value = models.FloatField(null=True)
     label = models.TextField(db_default="")
     rt_ms = models.PositiveIntegerField(null=True)
+    hidden = models.BooleanField(db_default=False)  # The page lost the focus, so `rt_ms` is unreliable.
     created_at = models.DateTimeField(db_default=Now())
 
     objects = RatingQuerySet.as_manager()

@@ -1,0 +1,60 @@
+"""The way into a study, and the ways out of it."""
+
+import re
+from urllib.parse import quote
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from judgments.models import Fielding, Participant, RecruiterId, Study
+from judgments.models.fielding import Outcome
+
+LOCAL_SITE = "http://127.0.0.1:8000"
+PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
+# The recruiter fills these in, so they are never percent-encoded.
+QUERIES: dict[str, str] = {
+    Fielding.Recruiter.PROLIFIC: (
+        "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    ),
+    Fielding.Recruiter.SONA: "?pid=%SURVEY_CODE%",
+}
+_PLACEHOLDER = re.compile(r"\{.*\}|%[A-Za-z_]+%|\$\{.*\}")
+
+
+def participant_link(study: Study, request: HttpRequest | None = None) -> str:
+    """The address to give to participants, or to the recruiter."""
+    site = settings.COMPOSES_PUBLIC_URL or (request.build_absolute_uri("/")[:-1] if request else LOCAL_SITE)
+    return f"{site}{reverse('entry', args=[study.slug])}{QUERIES.get(Fielding.of(study).recruiter, '')}"
+
+
+def parameter(request: HttpRequest, name: str) -> str:
+    """A placeholder that the recruiter left unfilled counts as missing."""
+    value = request.GET.get(name, "").strip()
+    return "" if _PLACEHOLDER.fullmatch(value) else value
+
+
+def arriving_id(request: HttpRequest, fielding: Fielding) -> str:
+    name = "PROLIFIC_PID" if fielding.recruiter == Fielding.Recruiter.PROLIFIC else fielding.id_parameter
+    return parameter(request, name) or parameter(request, "pid")
+
+
+def way_out(
+    fielding: Fielding, outcome: str, participant: Participant | None = None
+) -> dict[str, str | None]:
+    """The code and the redirect for an outcome, and the receipt of anyone whose data is held."""
+    code = fielding.codes.get(outcome, "")
+    if outcome == Outcome.FINISHED and participant:
+        code = code or participant.code
+    target = fielding.redirects.get(outcome, "") if fielding.recruiter == Fielding.Recruiter.LINK else ""
+    if fielding.recruiter == Fielding.Recruiter.PROLIFIC:
+        target = PROLIFIC_RETURN
+    if "{id}" in target:
+        known = RecruiterId.objects.filter(participant=participant).first() if participant else None
+        target = target.replace("{id}", quote(known.external_id if known else "", safe=""))
+    return {
+        "outcome": str(outcome),
+        "code": code,
+        "redirect": target.replace("{code}", quote(code, safe="")) or None,
+        "receipt": participant.receipt if participant else None,
+    }

@@ -1,0 +1,168 @@
+// The participant's path: consent, questionnaire, instructions, trials, and the end.
+
+import { call, config, flush, outbox, send, setToken, token } from "./server.js";
+import { ask, readNumber, stepsOf } from "./trial.js";
+
+const $ = (selector) => document.querySelector(selector);
+const { words } = config;
+let trials = [];
+let position = 0;
+let ended = false;
+
+function show(id) {
+  for (const screen of document.querySelectorAll("main > section, main > form")) screen.hidden = screen.id !== id;
+  const working = id === "trial" || id === "pause";
+  $("#tools").hidden = !working && id !== "instructions";
+  $("h1").classList.toggle("unseen", working || id === "saving");
+  $(`#${id}`).focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+function showProgress() {
+  Object.assign($("progress"), { max: trials.length, value: position });
+  $("#count").textContent = `${Math.min(position + 1, trials.length)} / ${trials.length}`;
+}
+
+function wait(id, then) {
+  show(id);
+  const button = $(`#${id} button`);
+  button.onclick = then;
+  $(`#${id}`).onkeydown = (event) => {
+    if (event.key !== "Enter" || event.repeat || event.target.id !== id) return;
+    event.stopPropagation();
+    button.click();
+  };
+}
+
+function goTo(next) {
+  if (ended) return;
+  position = next;
+  showProgress();
+  const trial = trials[position];
+  if (!trial) return finish();
+  const practised = trials[position - 1]?.feedback && !trial.feedback;
+  if (!trial.pause && !practised) return askStep(trial, 0);
+  $("#pause .lead").textContent = practised ? words.practice_over : words.break;
+  wait("pause", () => askStep(trial, 0));
+}
+
+function askStep(trial, index) {
+  const steps = stepsOf(trial);
+  show("trial");
+  ask(trial, steps[index], {
+    answered: send,
+    done: () => (index + 1 < steps.length ? askStep(trial, index + 1) : goTo(position + 1)),
+  });
+}
+
+outbox.onReply = (reply) => {
+  if (!trials.length || ended) return;
+  if (reply.error && !reply.rejected) return end(reply);
+  // Another tab is further on. Practice feedback stays up until it has been read.
+  if (reply.next > position + ($("#feedback").hidden ? 0 : 1)) goTo(reply.next);
+};
+
+async function finish() {
+  show("saving");
+  await flush();
+  const reply = await call("finish");
+  if (reply.error === "incomplete") goTo(reply.next);
+  else end(reply);
+}
+
+function end({ outcome, error, message, code, redirect, receipt }) {
+  ended = true;
+  const finished = outcome === "finished";
+  $("#end h2").textContent = error === "unknown" ? words.unknown : (message ?? words[outcome]);
+  $("#code-box").hidden = !code;
+  $("#code-name").textContent = finished ? words.completion_code : words.return_code;
+  $("#code").textContent = code;
+  $("#return").hidden = !redirect;
+  if (redirect) $("#return").href = redirect;
+  $("#debrief").hidden = !finished && outcome !== "withdrew";
+  $("#receipt-box").hidden = !receipt;
+  $("#receipt").textContent = receipt?.replace(/(.{4})(?=.{4})/g, "$1-");
+  $("#comment").hidden = !finished;
+  show("end");
+}
+
+function begin(reply) {
+  if (reply.error) return end(reply);
+  setToken(reply.token);
+  trials = reply.trials;
+  if (reply.next > 0) return goTo(reply.next);
+  showProgress();
+  wait("instructions", () => goTo(0));
+}
+
+// Keeps a second press from sending a second request.
+function once(action) {
+  let busy = false;
+  return async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    await action().finally(() => (busy = false));
+  };
+}
+
+$("#agree").onclick = once(async () => {
+  const reply = await call("start", { consent: true, questionnaire: false });
+  if (reply.error === "questionnaire") show("questionnaire");
+  else if (reply.error === "too_many") $("#consent .problem").textContent = reply.message;
+  else begin(reply);
+});
+
+$("#decline").onclick = once(async () => end(await call("decline")));
+
+$("#questionnaire").onsubmit = once(async () => {
+  const fields = [...document.querySelectorAll(".field")];
+  const answers = fields.map((field) => {
+    const input = field.querySelector(":checked, [type=text]");
+    const numeric = input?.inputMode === "decimal" && input.value.trim();
+    return [field.dataset.name, numeric ? String(readNumber(input.value)) : (input?.value ?? "")];
+  });
+  const reply = await call("start", { consent: true, questionnaire: Object.fromEntries(answers) });
+  if (!reply.problems) return begin(reply);
+  const problems = new Map(Object.entries(reply.problems));
+  for (const field of fields) field.querySelector(".problem").textContent = problems.get(field.dataset.name);
+  fields.find((field) => problems.has(field.dataset.name)).querySelector("input").focus();
+});
+
+$("#withdraw").onclick = async () => {
+  ended = true;
+  show("saving");
+  await flush();
+  const reply = await call("withdraw");
+  end(reply.error === "already_finished" ? await call("finish") : reply);
+};
+
+async function sendComment() {
+  const reply = await call("comment", { comment: $("#comment-text").value });
+  $("#comment [role=status]").textContent = reply.message ?? words.comment_saved;
+}
+$("#comment").onsubmit = once(sendComment);
+
+$("#copy").onclick = async () => {
+  getSelection().selectAllChildren($("#code"));
+  await navigator.clipboard?.writeText($("#code").textContent).then(() => ($("#copy").textContent = words.copied), () => {});
+};
+
+$("#help .prose").replaceWith($("#instructions .prose").cloneNode(true));
+for (const button of document.querySelectorAll("[data-opens]")) {
+  const dialog = $(`#${button.dataset.opens}`);
+  button.onclick = () => dialog.showModal();
+  dialog.onclose = () => $("main > [tabindex]:not([hidden])").focus({ preventScroll: true });
+}
+
+async function arrive() {
+  if (config.needsId) return end({ message: words.id_needed });
+  if (token) {
+    await flush();
+    const reply = await call("start", { resume: true });
+    if (reply.error !== "unknown") return begin(reply);
+    setToken(null);
+  }
+  show("consent");
+}
+arrive();
