@@ -26,6 +26,8 @@ REDIS_URL = env("REDIS_URL", default="")
 COMPOSES_DEMO = "evaluation.demo.build"
 COMPOSES_UPKEEP = [
     "composes_web.jobs.sweep.sweep",
+    "judgments.services.places.expire_everywhere",
+    "judgments.services.stopping.retire_everywhere",
     "judgments.services.uploads.sweep",
 ]
 
@@ -60,6 +62,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "composes_web.rate_limits.limit_sign_ins",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -30,6 +30,8 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
 class Participant(Scoped):
     project_path = "study__project"
 
+    UNARCHIVED = ("code", "receipt", "payment", "payment_note")
+
     class Departure(models.TextChoices):
         WITHDREW = "withdrew"
         SCREENED = "screened", "Screened out"

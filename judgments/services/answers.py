@@ -1,4 +1,4 @@
-"""Stores answers. This is the site's one hot path, so it keeps what never changes in memory, and writes SQL."""
+"""Stores answers. This is the one hot path, so it keeps what never changes in memory, and writes SQL."""
 
 import json
 from dataclasses import dataclass

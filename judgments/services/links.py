@@ -40,7 +40,7 @@ def arriving_id(request: HttpRequest, fielding: Fielding) -> str:
 
 
 def way_out(
-    fielding: Fielding, outcome: str, participant: Participant | None = None
+    fielding: Fielding, outcome: str, participant: Participant | None = None, *, external_id: str = ""
 ) -> dict[str, str | None]:
     """The code and the redirect for an outcome, and the receipt of anyone whose data is held."""
     code = fielding.codes.get(outcome, "")
@@ -51,7 +51,7 @@ def way_out(
         target = PROLIFIC_RETURN
     if "{id}" in target:
         known = RecruiterId.objects.filter(participant=participant).first() if participant else None
-        target = target.replace("{id}", quote(known.external_id if known else "", safe=""))
+        target = target.replace("{id}", quote(known.external_id if known else external_id, safe=""))
     return {
         "outcome": str(outcome),
         "code": code,

@@ -70,8 +70,9 @@ def start(study: Study, fielding: Fielding, arrival: Arrival) -> dict[str, Any]:
 
 
 def _admit(study: Study, fielding: Fielding, arrival: Arrival) -> Participant:
+    turned_away = way_out(fielding, Outcome.FULL, external_id=arrival.external_id)
     if study.state != Study.State.OPEN:
-        raise Refusal(409, study.state, study, **way_out(fielding, Outcome.FULL))
+        raise Refusal(409, study.state, study, **turned_away)
     places.expire(study, fielding)
     now = timezone.now()
     participant = Participant(
@@ -85,7 +86,7 @@ def _admit(study: Study, fielding: Fielding, arrival: Arrival) -> Participant:
     )
     stops = fielding.stop_certainty is not None and stopping.suits(study)
     if not _seat(participant, stops=stops):
-        raise Refusal(409, "full", study, **way_out(fielding, Outcome.FULL))
+        raise Refusal(409, "full", study, **turned_away)
     participant.questionnaire = read_questionnaire(study, arrival.questionnaire)
     if not questionnaire.is_eligible(study.questionnaire, participant.questionnaire):
         participant.departure = Participant.Departure.SCREENED

@@ -28,7 +28,7 @@ def _open_tallies(study: Study) -> None:
 def still_wanted(study: Study, trials: Sequence[Trial]) -> list[Trial]:
     """A list without its retired targets; empty when none is left.
 
-    In a pool, the open targets with fewest labels stand in for the list's own, so that fewer people are needed.
+    In a pool, the open targets with fewest labels stand in for the list's own, so fewer people are needed.
     """
     _open_tallies(study)
     own = [trial for trial in trials if trial.role == Role.TARGET]

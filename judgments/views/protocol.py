@@ -115,4 +115,5 @@ def comment(request: HttpRequest, body: Json, slug: str) -> Json:
 
 @call
 def decline(request: HttpRequest, body: Json, slug: str) -> Json:
-    return links.way_out(Fielding.of(_study(slug)), Outcome.DECLINED)
+    fielding = Fielding.of(_study(slug))
+    return links.way_out(fielding, Outcome.DECLINED, external_id=links.arriving_id(request, fielding))

@@ -1,0 +1,134 @@
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+from django.core.validators import RegexValidator, URLValidator
+
+from judgments.design.evidence import Rules
+from judgments.models import Fielding
+from judgments.models.fielding import Outcome
+from judgments.services import fieldings, stopping
+
+RULES = [field.name for field in fields(Rules)]
+
+
+def _when(recruiters: str) -> dict[str, str]:
+    return {"data-when": f"recruiter:{recruiters}"}
+
+
+def _limit(label: str, most: int = 100, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, min_value=0, max_value=most, required=False, help_text=help_text)
+
+
+def token_field(label: str, **attrs: str) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        max_length=500,
+        validators=[RegexValidator(r"^[!-~]+\Z", "A token has no spaces or accents. Copy it again.")],
+        widget=forms.PasswordInput({"autocomplete": "new-password", **attrs}),
+        help_text="Stored encrypted, and never shown again.",
+    )
+
+
+class FieldingForm(forms.ModelForm):  # type: ignore[type-arg]
+    token = token_field("Credit token", **_when("sona"))
+    max_failed_checks = _limit("Fails more attention checks than", 1000, "0 excludes at the first failure.")
+    min_gold_percent = _limit(
+        "Gold items right, below (%)", 100, "Targets and fillers with an expected answer."
+    )
+    min_comprehension_percent = _limit("Comprehension answers right, below (%)")
+    min_median_ms = _limit("Median response time, below (ms)", 600_000)
+    max_same_percent = _limit("The same answer, in more trials than (%)")
+    max_hidden_percent = _limit("Left the page, in more trials than (%)")
+
+    class Meta:
+        model = Fielding
+        fields = (
+            *("recruiter", "id_parameter", "sona_school", "sona_experiment"),
+            *("expiry_minutes", "resume_hours", "refill_cap", "stop_certainty"),
+        )
+        labels = {
+            "id_parameter": "Name of the id in the link",
+            "sona_school": "School",
+            "sona_experiment": "Experiment id",
+            "expiry_minutes": "Free a place after this many minutes of silence",
+            "resume_hours": "Let people come back for this many hours",
+            "refill_cap": "Reopen the places of at most this many excluded participants",
+            "stop_certainty": "Retire a stimulus when its label is this certain",
+        }
+        help_texts = {
+            "id_parameter": "CloudResearch Connect sends participantId.",
+            "sona_school": "The first part of your SONA address: SCHOOL.sona-systems.com.",
+            "sona_experiment": "experiment_id and credit_token stand in the study's completion URL on SONA.",
+            "refill_cap": "Each reopened place is one more person to pay.",
+            "stop_certainty": "Such as 0.95; blank is off. You then get labels, not their distributions.",
+        }
+        widgets = {
+            "recruiter": forms.RadioSelect,
+            "id_parameter": forms.TextInput(_when("link")),
+            "sona_school": forms.TextInput(_when("sona")),
+            "sona_experiment": forms.NumberInput(_when("sona")),
+        }
+
+    def __init__(self, data: Any, fielding: Fielding, *, editable: bool) -> None:
+        super().__init__(data, instance=fielding, initial=fielding.rule_settings)
+        study = fielding.study
+        self.fields["token"].required = False
+        if fielding.sealed_token and fielding.recruiter == Fielding.Recruiter.SONA:
+            self.fields["token"].help_text = "A token is stored. Leave this blank to keep it."
+        for outcome in Outcome:
+            self._add_way_out(outcome, fielding)
+        if not stopping.suits(study) and fielding.stop_certainty is None:
+            del self.fields["stop_certainty"]
+        fixed = [] if study.is_draft else [*RULES, "stop_certainty"]
+        if fieldings.is_committed(fielding):
+            fixed.append("recruiter")
+        if fielding.prolific_study:
+            fixed += [f"code_{outcome}" for outcome in Outcome]
+        for name, field in self.fields.items():
+            field.disabled = name in fixed or not editable
+
+    def _add_way_out(self, outcome: Outcome, fielding: Fielding) -> None:
+        self.fields[f"code_{outcome}"] = forms.CharField(
+            label=f"{outcome.label}: code",
+            required=False,
+            max_length=60,
+            initial=fielding.codes.get(outcome),
+            help_text="Leave it blank to have one made." if outcome is Outcome.FINISHED else "",
+        )
+        self.fields[f"redirect_{outcome}"] = forms.CharField(
+            label=f"{outcome.label}: redirect",
+            required=False,
+            max_length=2000,
+            initial=fielding.redirects.get(outcome),
+            validators=[
+                URLValidator(["http", "https"]),
+                RegexValidator("credit_token=", "Participants would see the token. Choose SONA.", None, True),
+            ],
+            widget=forms.URLInput(_when("link")),
+        )
+
+    def _group(self, *names: str) -> list[forms.BoundField]:
+        return [self[name] for name in names if name in self.fields]
+
+    @property
+    def groups(self) -> dict[str, list[Any]]:
+        return {
+            "recruiter": self._group("recruiter", "id_parameter", "sona_school", "sona_experiment", "token"),
+            "ways_out": [self._group(f"code_{outcome}", f"redirect_{outcome}") for outcome in Outcome],
+            "places": self._group("expiry_minutes", "resume_hours", "refill_cap", "stop_certainty"),
+            "rules": self._group(*RULES),
+        }
+
+    def changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+
+        def by_outcome(kind: str) -> dict[str, str]:
+            return {outcome.value: own for outcome in Outcome if (own := given[f"{kind}_{outcome}"])}
+
+        return {
+            **{name: given[name] for name in self.Meta.fields if name in given},
+            "codes": by_outcome("code"),
+            "redirects": by_outcome("redirect"),
+            "rule_settings": {name: given[name] for name in RULES if given[name] is not None},
+        }

@@ -1,0 +1,64 @@
+"""Changing how a study is fielded."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from composes_web.errors import UserError
+from composes_web.projects import audit
+from composes_web.projects.audit import Actor
+from judgments.models import Fielding, Study
+from judgments.models.fielding import Outcome, new_codes
+from judgments.models.participants import new_code
+from judgments.services import places, stopping, vault
+
+FIXED_AT_LAUNCH = ("rule_settings", "stop_certainty")
+
+
+def is_committed(fielding: Fielding) -> bool:
+    """Whether anyone has been promised this recruiter's way back."""
+    return bool(fielding.prolific_study) or fielding.study.participants.filter(simulated=False).exists()
+
+
+def configure(study: Study, changes: Mapping[str, Any], *, token: str = "", actor: Actor = None) -> Fielding:
+    """Set fields of the study's `Fielding`. A blank `token` keeps the stored one."""
+    with places.locked(study):
+        fielding = Fielding.of(study)
+        changed = [name for name, value in changes.items() if getattr(fielding, name) != value]
+        if not study.is_draft and set(changed) & set(FIXED_AT_LAUNCH):
+            raise UserError("The exclusion rules and the stop rule were fixed at the launch.")
+        if "recruiter" in changed:
+            if is_committed(fielding):
+                raise UserError("The study is under way with its recruiter. Copy it to use another.")
+            fielding.sealed_token = ""  # One recruiter's token must never go to another.
+        if "codes" in changed and fielding.prolific_study:
+            raise UserError("The study on Prolific holds these codes, so they cannot change.")
+        for name in changed:
+            setattr(fielding, name, changes[name])
+        if token:
+            fielding.sealed_token = vault.seal(token)
+            changed.append("token")
+        _complete(fielding)
+        fielding.save()
+        places.reopen_excluded(study, fielding)
+        if changed:
+            action, detail = "changed fielding", ", ".join(changed)
+            audit.record(project=study.project, actor=actor, action=action, subject=study.slug, detail=detail)
+    return fielding
+
+
+def _complete(fielding: Fielding) -> None:
+    fielding.codes = {**new_codes(), **fielding.codes}
+    if fielding.recruiter == Fielding.Recruiter.PROLIFIC:
+        fielding.codes.setdefault(Outcome.FINISHED.value, new_code())
+    if list(fielding.codes.values()).count(fielding.codes.get(Outcome.FINISHED)) > 1:
+        raise UserError("The code for finishing must differ from the others, or declining would reveal it.")
+    if list(fielding.redirects.values()).count(fielding.redirects.get(Outcome.FINISHED)) > 1 and (
+        "{code}" not in fielding.redirects[Outcome.FINISHED]
+    ):
+        raise UserError("The redirect for finishing must differ from the others, or hold {code}.")
+    if fielding.recruiter == Fielding.Recruiter.SONA and not (
+        fielding.sona_school and fielding.sona_experiment and fielding.sealed_token
+    ):
+        raise UserError("SONA needs the school, the experiment id and the credit token.")
+    if fielding.stop_certainty is not None and not stopping.suits(fielding.study):
+        raise UserError("The stop rule needs a scale of labels, or of yes and no.")

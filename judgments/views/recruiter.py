@@ -1,0 +1,29 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects.access import get_scoped, has_role
+from composes_web.projects.models import Role
+from judgments.forms.fielding import FieldingForm
+from judgments.models import Fielding, Study
+from judgments.services import fieldings
+
+
+def fielded(request: HttpRequest, pk: int, role: Role = Role.VIEWER) -> Study:
+    return get_scoped(request, Study.objects.filter(origin=Study.Origin.COLLECTED), role, pk=pk)
+
+
+@page
+def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
+    posted = request.method == "POST"
+    study = fielded(request, pk, Role.EDITOR if posted else Role.VIEWER)
+    editable = has_role(request, Role.EDITOR)
+    form = FieldingForm(request.POST if posted else None, Fielding.of(study), editable=editable)
+    if form.is_valid():
+        with form_errors(form):
+            fieldings.configure(study, form.changes(), token=form.cleaned_data["token"], actor=request.user)
+            messages.success(request, "Saved.")
+            return redirect("study-recruiter", pk)
+    context = {"study": study, "form": form, "fielding": Fielding.of(study)}
+    return render_page(request, "judgments/recruiter.html", study.title, **context)

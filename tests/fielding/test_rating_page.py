@@ -1,0 +1,259 @@
+"""The page in Chromium."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from composes_web.stimuli import Task
+from judgments.design.defaults import default_scale
+from judgments.design.scales import Kind, Scale
+from judgments.design.spec import Design
+from judgments.design.wording import WORDS
+from judgments.models import Participant, Rating
+from judgments.services import fieldings, studies
+from tests.support.site import wait_until
+
+IN_ORDER = Design(shuffle=False)
+SMALL_TARGETS = """() => [...document.querySelectorAll('button, .option, [type=range], [type=text]')]
+    .map((element) => [element.outerHTML, element.getBoundingClientRect()])
+    .filter(([, box]) => box.width && (box.width < 44 || box.height < 44)).map(([html]) => html)"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.fixture
+def enter(live_server):
+    def enter(page, query="?pid=ann", slug="pilot"):
+        page.goto(f"{live_server.url}/s/{slug}/{query}")
+        press(page, "I agree")
+        press(page, "Begin")
+
+    return enter
+
+
+def rate(page, *values):
+    for value in values:
+        page.keyboard.press(str(value))
+        page.keyboard.press("Enter")
+
+
+def stored(*fields):
+    return list(Rating.objects.order_by("position", "question").values_list(*fields, flat=len(fields) == 1))
+
+
+def assert_accessible(page):
+    result = Axe().run(page)
+    assert result.violations_count == 0, result.generate_report()
+    assert page.evaluate(SMALL_TARGETS) == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_whole_visit_by_mouse_is_small_private_and_keeps_the_last_choice(page, make_study, live_server):
+    study = make_study(items=2, launch=True)
+    fieldings.configure(study, {"redirects": {"finished": f"{live_server.url}/back?who={{id}}"}})
+    responses, complaints = [], []
+    page.on("response", lambda response: responses.append(response))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.set_viewport_size({"width": 320, "height": 640})
+
+    page.goto(f"{live_server.url}/s/pilot/?pid=a%26n")
+    expect(page.locator("#consent")).to_be_visible()
+    assert sum(len(response.body()) for response in responses) < 50_000
+    assert_accessible(page)
+    press(page, "I agree")
+    press(page, "Begin")
+    press(page, "Continue")
+    expect(page.get_by_text(WORDS["answer_needed"])).to_be_visible()
+    for _ in range(2):
+        for point in "254":
+            page.get_by_role("radio", name=point).click()
+        press(page, "Continue")
+
+    expect(page.locator("#code")).to_have_text(Participant.objects.get().code)
+    expect(page.locator("#return")).to_have_attribute("href", f"{live_server.url}/back?who=a%26n")
+    assert stored("value") == [4, 4] and complaints == [] and page.context.cookies() == []
+    assert all(response.url.startswith(f"{live_server.url}/s/") for response in responses)
+    assert_accessible(page)
+
+    page.get_by_role("textbox").fill("x" * 2001)
+    press(page, "Send")
+    expect(page.get_by_text(WORDS["too_long"])).to_be_visible()
+
+
+# scale: (keys for one trial, what to tap, the stored answers of a trial)
+SCALES = {
+    "likert": (default_scale(Task.PLAUSIBILITY), ["ArrowRight"] * 3, ["[value='3']"], [3]),
+    "21 points": (Scale(low=-10, high=10), ["-", "1", "0"], ["[value='-10']"], [-10]),
+    "slider": (default_scale(Task.PLAUSIBILITY, Kind.SLIDER), ["Tab", "Space"], ["[type=range]"], [50]),
+    "magnitude": (default_scale(Task.PLAUSIBILITY, Kind.MAGNITUDE), list("2,5"), ["[type=text]"], [2.5]),
+    "yes or no": (default_scale(Task.PLAUSIBILITY, Kind.YES_NO), ["2"], ["[value='1']"], [1]),
+    "choice": (Scale(Kind.FORCED_CHOICE), ["2"], ["[value='2']"], [2]),
+    "best-worst": (
+        default_scale(Task.PLAUSIBILITY, Kind.BEST_WORST),
+        ["3", "1"],
+        ["[name=best][value='3']", "[name=worst][value='1']"],
+        [3, 1],
+    ),
+    "labels": (default_scale(Task.ENTAILMENT), ["2"], ["[value=neutral]"], ["neutral"]),
+}
+
+
+@pytest.mark.parametrize("name", SCALES)
+def test_every_scale_works_by_keyboard_and_by_touch_at_320_px(browser, make_study, enter, name):
+    scale, keys, taps, answers = SCALES[name]
+    make_study(task="entailment" if name == "labels" else "plausibility", scale=scale, launch=True)
+    page = browser.new_page(viewport={"width": 320, "height": 640}, has_touch=True, is_mobile=True)
+    enter(page)
+
+    page.keyboard.press("Enter")
+    expect(page.locator("#trial .problem")).not_to_be_empty()
+    for key in keys:
+        page.keyboard.press(key)
+    assert_accessible(page)
+    page.keyboard.press("Enter")
+    for target in taps:
+        page.locator(f"#scale {target}").tap()
+    if name == "magnitude":
+        page.keyboard.insert_text("٢٫٥")
+    page.get_by_role("button", name="Continue").tap()
+
+    wait_until(lambda: Rating.objects.count() == 2 * len(answers))
+    page.close()
+    assert stored("label" if name == "labels" else "value") == answers * 2
+
+
+def test_answers_survive_an_outage_and_a_reload_and_the_code_waits_for_them(page, make_study, enter):
+    make_study(launch=True)
+    enter(page, query="")
+    page.route("**/ratings/", lambda route: route.abort())
+    rate(page, 1, 2)
+    expect(page.locator("#count")).to_have_text("3 / 4")
+    expect(page.get_by_text(WORDS["offline"])).to_be_visible()
+    third = page.locator("#stimulus").inner_text()
+
+    page.reload()
+    assert stored("value") == []
+    page.unroute("**/ratings/")
+    expect(page.locator("#stimulus")).to_have_text(third)
+    page.route("**/ratings/", lambda route: route.fulfill(status=502, body="<h1>Bad gateway</h1>"))
+    rate(page, 3, 4)
+    expect(page.get_by_text(WORDS["saving"])).to_be_visible()
+    expect(page.locator("#code")).to_be_empty()
+    page.unroute("**/ratings/")
+
+    expect(page.locator("#code")).to_have_text(Participant.objects.get().code)
+    assert stored("value") == [1, 2, 3, 4] and Participant.objects.get().resumes == 1
+
+
+def test_a_stale_tab_changes_nothing_and_catches_up(page, make_study, enter):
+    make_study(launch=True)
+    enter(page)
+    stale = page.context.new_page()
+    stale.goto(page.url)
+    press(stale, "Begin")
+    rate(page, 1, 2, 3)
+    wait_until(lambda: Rating.objects.count() == 3)
+
+    rate(stale, 7)
+
+    expect(stale.locator("#count")).to_have_text("4 / 4")
+    assert stored("value") == [1, 2, 3]
+
+
+def test_it_works_and_resumes_with_site_data_blocked(page, make_study, enter):
+    make_study(launch=True)
+    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw new Error('no') }})")
+    enter(page, query="")
+    with page.expect_response("**/ratings/"):
+        rate(page, 5)
+    page.wait_for_timeout(100)
+
+    page.reload()
+    press(page, "I agree")
+
+    expect(page.locator("#count")).to_have_text("2 / 4")
+    assert Participant.objects.count() == 1
+
+
+def test_times_run_from_the_paint_and_a_lost_focus_is_flagged(page, make_study, enter):
+    make_study(items=2, launch=True)
+    page.clock.install()
+    enter(page)
+    page.clock.run_for(100)
+    page.clock.fast_forward(60_000)
+    rate(page, 1)
+    page.evaluate("dispatchEvent(new Event('blur'))")
+    rate(page, 2)
+
+    expect(page.locator("#end")).to_be_visible()
+    (slow, in_view), (quick, away) = stored("rt_ms", "hidden")
+    assert quick < 30_000 < 60_000 <= slow < 90_000 and (in_view, away) == (False, True)
+
+
+def test_all_that_a_researcher_can_design_shows_in_their_words_alone(page, make_study, live_server):
+    text = "Größe 猫 😀 <script>alert(1)</script> *שלום*"
+    more = [
+        {"item": "p", "role": "practice", "text": "P1", "text2": "P2", "expected": "neutral"},
+        {"item": "1", "text": text, "text2": "B", "context": "Before.", "question": "Q?", "answer": "no"},
+        {"item": "2", "text": "C", "text2": "D"},
+    ]
+    study = make_study(
+        task="entailment",
+        items=0,
+        more=more,
+        language="he",
+        scale=Scale(Kind.LABELS, labels=("א", "ב", "ג"), both_directions=True),
+        design=Design(shuffle=False, break_every=1),
+        wording={key: f"«{key}»" for key in WORDS},
+        questionnaire=[{"name": "age", "label": "גיל", "kind": "number", "required": True}],
+    )
+    study.stimulus_set.marks_target = True
+    study.stimulus_set.save()
+    studies.launch(study)
+    page.goto(f"{live_server.url}/s/pilot/")
+    assert [word for word in WORDS.values() if " " in word and word in page.content()] == []
+
+    press(page, "«agree»")
+    press(page, "«continue»")
+    expect(page.get_by_text("«field_needed»")).to_be_visible()
+    page.get_by_label("גיל").fill("30")
+    press(page, "«continue»")
+    press(page, "«begin»")
+    rate(page, 1)
+    expect(page.locator("#feedback")).to_have_text("«practice_answer» ב")
+    page.keyboard.press("Enter")
+    expect(page.locator("#stimulus .text")).to_have_text("P2")
+    rate(page, 1)
+    expect(page.get_by_text("«practice_over»")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("[lang=he][translate=no] .text")).to_have_text(text.replace("*", ""))
+    expect(page.locator("html[dir=rtl][translate=no] mark")).to_have_text("שלום")
+    expect(page.get_by_text("Before.")).to_be_visible()
+    rate(page, 2, 3)
+    expect(page.locator("#stimulus")).to_be_hidden()
+    page.get_by_label("«no»").click()
+    press(page, "«continue»")
+    expect(page.get_by_text("«break»")).to_be_visible()
+    press(page, "«withdraw»")
+    press(page, "«withdraw_confirm»")
+
+    expect(page.get_by_role("heading", name="«withdrew»")).to_be_visible()
+    assert stored("question", "label")[2:] == [
+        ("comprehension", "no"),
+        ("rating", "neutral"),
+        ("reverse", "contradiction"),
+    ]
+
+
+def test_a_preview_runs_a_draft_and_stores_nothing(signed_in_page, make_study, live_server):
+    page, study = signed_in_page, make_study(items=2, design=IN_ORDER)
+    page.goto(f"{live_server.url}/admin/studies/{study.pk}/preview/?list=2")
+    press(page, "I agree")
+    press(page, "Begin")
+    expect(page.locator("#stimulus")).to_have_text("Sentence 1 b.")
+    rate(page, 1, 2)
+
+    expect(page.locator("#code")).to_have_text("PREVIEW")
+    assert not Participant.objects.exists() and page.evaluate("localStorage.length") <= 1
