@@ -25,13 +25,14 @@ Record = tuple[int, list[str]]
 
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
+_STRAY_NO_BREAK = re.compile("(?<!«)\xa0(?![?!:;»%])")  # French punctuation needs its own
 _GUARDED = re.compile(r"'+[=+\-@]")
 
 
 def clean_text(text: str) -> str:
     """Text as it is stored: composed accents, `\\n` for a line break, no control codes, no outer spaces."""
     if not text.isprintable():
-        text = _LINE_BREAK.sub("\n", _CONTROL.sub("", text))
+        text = _STRAY_NO_BREAK.sub(" ", _LINE_BREAK.sub("\n", _CONTROL.sub("", text)))
     return unicodedata.normalize("NFC", text).strip()
 
 

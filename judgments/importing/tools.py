@@ -3,12 +3,14 @@
 Only what describes a trial is carried over: addresses, browsers and questionnaires stay behind.
 """
 
+import csv
 import html
 import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
 from urllib.parse import unquote
 
 from composes_web.errors import UserError
@@ -75,12 +77,12 @@ def read_pcibex(text: str) -> Table:
     names: dict[int, str] = {}
     trials: dict[tuple[str, ...], list[Row]] = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if named := re.match(r"# (\d+)\. (.*?)\.?[\s,]*$", line):
+        if named := re.match(r'"?# (\d+)\. (.*?)\.?["\s,;]*$', line):
             names[int(named[1])] = named[2]
-        elif line.strip(" ,") and not line.startswith("#"):
-            cells = [re.sub("%2C|%0A", lambda code: unquote(code[0]), cell) for cell in line.split(",")]
+        elif line.strip(' ,;\t"`') and not line.startswith(("#", '"#', "sep=", "```")):
+            cells = _pcibex_cells(line)
             if len(cells) < 8:
-                raise UserError(f"Line {number} of the PCIbex results is cut short. Download them again.")
+                raise UserError(f"Line {number} is not a whole PCIbex result. Download the file again.")
             event = {names.get(i, f"column {i}"): cell for i, cell in enumerate(cells[7:], 8)}
             trials.setdefault((cells[0], cells[1], cells[3], cells[5]), []).append((number, event))
     rows, others = [], 0
@@ -105,6 +107,13 @@ def read_pcibex(text: str) -> Table:
     )
     _prefix_shared_items(rows, "label")
     return _table(rows, [note] if others else [])
+
+
+def _pcibex_cells(line: str) -> list[str]:
+    """PCIbex escapes commas and never quotes. A spreadsheet that saved the file again may do otherwise."""
+    resaved = re.match(r'"\d+"(,)|"?\d+"?([;\t])', line)
+    cells = next(csv.reader([line], delimiter=resaved[1] or resaved[2])) if resaved else line.split(",")
+    return [re.sub("%2C|%0A", lambda code: unquote(code[0]), cell.strip()) for cell in cells]
 
 
 def _pcibex_answers(events: list[Row]) -> list[Row]:
@@ -233,7 +242,8 @@ def _mturk(table: Table) -> Table:
     trials: dict[int, dict[str, str]] = {}
     shared = {}
     for column in table.columns:
-        side, _, name = column.rpartition(".")
+        side, _, name = column.partition(".") if "." in column else ("", "", column)
+        side = side.title()
         if side in ("Input", "Answer") or "AssignmentId" not in table.cells:
             numbered = re.fullmatch(r"(.*?)_*(\d+)", name)
             if numbered:
@@ -246,7 +256,9 @@ def _mturk(table: Table) -> Table:
         shared = {name: column for name, column in shared.items() if not name.startswith("Answer.")}
     else:  # one trial an assignment
         trials, stems = {1: {}}, []
-        shared = {column: column for column in table.columns if column.startswith(("Input.", "Answer."))}
+        shared = {
+            column: column for column in table.columns if column.title().startswith(("Input.", "Answer."))
+        }
     rows = []
     for line, row in _numbered(table):
         for number, trial in sorted(trials.items()):
@@ -262,6 +274,9 @@ def _mturk(table: Table) -> Table:
 
 def _turkolizer(cells: dict[str, str]) -> dict[str, str]:
     """Turkolizer calls the text `trial`, and packs experiment, condition and item into `code`."""
+    cells = {
+        name.lower() if name.lower() in ("trial", "code") else name: cell for name, cell in cells.items()
+    }
     if "trial" in cells:
         cells["text"] = cells.pop("trial")
     if code := re.fullmatch(r"([^_]+)_(.+?)_(\d+)(_.*)?", cells.get("code", "")):
@@ -293,27 +308,27 @@ def _composes(table: Table) -> Table:
     return plain
 
 
-def _has(*names: str) -> Callable[[Table], bool]:
-    return lambda table: all(name in table.cells for name in names)
+def _spelled(table: Table, names: Iterable[str]) -> Table:
+    """The table with some columns under a tool's own spelling of their names."""
+    usual = {table.find(name): name for name in names}
+    return replace(table, cells={usual.get(name, name): cells for name, cells in table.cells.items()})
 
 
-def _is_qualtrics(table: Table) -> bool:
-    return len(table) > 1 and any('"ImportId"' in cells[1] for cells in table.cells.values())
-
-
+# A tool, the columns that give it away, the other columns that are read by name, and its reader.
 _TOOLS = (
-    ("COMPOSES", _has("participant", "position", "stimulus_id", "question", "value", "shown"), _composes),
-    ("jsPsych", _has("trial_type", "trial_index", "time_elapsed"), _jspsych),
-    ("L-Rex", _has("materials", "item", "condition", "participant"), _lrex),
-    ("Qualtrics", _is_qualtrics, _qualtrics),
-    ("MTurk", _has("AssignmentId", "WorkerId", "HITId"), _mturk),
-    ("Turkolizer", _has("trial__1", "trial__2"), _mturk),
+    ("COMPOSES", ("participant", "position", "stimulus_id", "question", "value", "shown"), (), _composes),
+    ("jsPsych", ("trial_type", "trial_index", "time_elapsed"), _JSPSYCH_OWN, _jspsych),
+    ("L-Rex", ("materials", "item", "condition", "participant"), ("is_test_trial",), _lrex),
+    ("MTurk", ("AssignmentId", "WorkerId", "HITId"), ("AssignmentStatus",), _mturk),
+    ("Turkolizer", ("list", "trial__1", "trial__2", "code__1"), (), _mturk),
 )
 
 
 def unpack(table: Table) -> tuple[str, Table]:
     """The tool that made a table, if it is one that we know, and the table with one row a rating."""
-    for tool, recognises, reshape in _TOOLS:
-        if recognises(table):
-            return tool, reshape(table)
+    if len(table) > 1 and any('"ImportId"' in cells[1] for cells in table.cells.values()):
+        return "Qualtrics", _qualtrics(_spelled(table, ("Status", "Finished", "ResponseId")))
+    for tool, telling, others, reshape in _TOOLS:
+        if all(map(table.find, telling)):
+            return tool, reshape(_spelled(table, (*telling, *others)))
     return "", table

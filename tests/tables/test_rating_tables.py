@@ -92,3 +92,14 @@ def test_exports_of_other_tools(shared_data, name, count, participants, total):
     found = ratings(shared_data / "saved-files" / name)
     assert (len(found.rows), len(found.participants)) == (count, participants)
     assert sum(row.value for row in found.rows) == total
+
+
+@pytest.mark.parametrize("name", ["jspsych-results.csv", "mturk-batch-results.csv"])
+def test_exports_are_recognised_whatever_the_case_of_their_header(shared_data, name):
+    header, body = (shared_data / "saved-files" / name).read_text().split("\n", 1)
+    assert triples(ratings(f"{header.upper()}\n{body}")) == triples(ratings(f"{header}\n{body}"))
+
+
+def test_pcibex_results_saved_again_with_semicolons(shared_data):
+    text = (shared_data / "saved-files/pcibex-results.csv").read_text()
+    assert triples(ratings(text.replace(",", ";"))) == triples(ratings(text))

@@ -32,6 +32,7 @@ SAVED = {
     "semicolons": "item;text\r\n1;El niño come, creo.\r\n007;NA\r\n".encode(),
     "old mac": CSV.replace("\n", "\r").encode(),
     "decomposed accents": CSV.replace("ñ", "n\u0303").encode(),
+    "no-break spaces": CSV.replace(" ", "\xa0").encode(),
     "gzip": gzip.compress(CSV.encode()),
     "title": f"My stimuli\n\n{CSV}".encode(),
     "comment": f"# made on Monday, by me\n{CSV}".encode(),
