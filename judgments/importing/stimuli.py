@@ -23,6 +23,8 @@ FIELDS = (
     *("expected", "question", "answer", "feedback", "block"),
 )
 LEVEL_JOINER = "-"
+_ROLE_NAMES = words.STIMULUS_USES["role"][1].split()
+_TELLING = ("filler", "fillers", "distractor", "practice", "check", "attentioncheck", "catch")
 _ROLES = frozenset(words.ROLES.values())
 
 
@@ -111,7 +113,10 @@ def _long_rows(table: Table, mapping: Mapping, notes: list[str]) -> list[Stimulu
     if factors and not mapping.columns("condition"):
         levels = zip(*factors.values(), strict=True)
         cells["condition"] = [LEVEL_JOINER.join(filter(None, row)) for row in levels]
-    cells["role"] = _roles(cells, table.lines, named=bool(mapping.columns("role")))
+    if mapping.columns("role"):
+        cells["role"] = _roles(cells, table.lines)
+    else:
+        cells["role"] = _implied_roles({"condition": cells["condition"], **extras}, notes)
     kept = zip(*extras.values(), strict=True) if extras else repeat((), len(table))
     dicts = ({name: cell for name, cell in zip(extras, row, strict=True) if cell} for row in kept)
     return list(map(StimulusRow, *cells.values(), dicts, table.lines))
@@ -133,11 +138,22 @@ def _plain_case(cell: str) -> bool:
     return len(cell) > 4 or cell in (cell.lower(), cell.upper(), cell.capitalize())
 
 
-def _roles(cells: dict[str, list[str]], lines: list[int], *, named: bool) -> list[str]:
-    if not named:  # a condition called "filler" or "practice" says it all
-        plain = ("filler", "fillers", "practice", "check", "attentioncheck", "catch")
-        implied = {c: words.ROLES[name_key(c)] for c in set(cells["condition"]) if name_key(c) in plain}
-        return [implied.get(condition, "target") for condition in cells["condition"]]
+def _implied_roles(columns: dict[str, list[str]], notes: list[str]) -> list[str]:
+    """With no column of roles, a condition or a type called "filler" or "practice" says it all."""
+    roles = ["target"] * len(columns["condition"])
+    for name, cells in columns.items():
+        if name == "condition" or name_key(name) in _ROLE_NAMES:
+            implied = {cell: words.ROLES[name_key(cell)] for cell in set(cells) if name_key(cell) in _TELLING}
+            if implied:
+                roles = [implied.get(cell, role) for cell, role in zip(cells, roles, strict=True)]
+                others = ", ".join(f'"{cell[:30]}"' for cell in sorted(set(cells) - implied.keys())[:8])
+                notes.append(
+                    f'Roles were taken from "{name}". Rows with {others or "anything else"} are targets.'
+                )
+    return roles
+
+
+def _roles(cells: dict[str, list[str]], lines: list[int]) -> list[str]:
     roles = {cell: words.role_of(cell) or "" for cell in dict.fromkeys(cells["role"])}
     refuse(
         [

@@ -97,3 +97,9 @@ def test_list_tables_of_other_tools_give_each_stimulus_once(shared_data, name, t
     merge_lists(found)
     roles = [row.role for row in found.rows]
     assert (roles.count("target"), roles.count("filler")) == (targets, fillers)
+
+
+def test_a_type_column_that_mixes_roles_and_levels_still_marks_the_fillers():
+    found = stimuli("type,text\nodd,a\nfine,b\nfiller,c")
+    assert [row.role for row in found.rows] == ["target", "target", "filler"]
+    assert found.notes == ['Roles were taken from "type". Rows with "fine", "odd" are targets.']
