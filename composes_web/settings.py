@@ -126,6 +126,7 @@ LOGOUT_REDIRECT_URL = "admin:login"
 # Participants are sent no cookie, even in a researcher's browser.
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = "/admin/"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 
 LANGUAGE_CODE = "en-gb"

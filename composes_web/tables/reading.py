@@ -92,6 +92,8 @@ def _read_json(text: str) -> Table:
             lists = [v for v in whole.values() if v and isinstance(v, list) and isinstance(v[0], dict)]
             whole = lists[0] if len(lists) == 1 else [whole]
         values = list(enumerate(whole if isinstance(whole, list) else [whole], 1))
+    elif all(isinstance(value, list) for _, value in values):  # several files, joined
+        values = list(enumerate(chain.from_iterable(value for _, value in values), 1))
     rows = []
     for number, value in values:
         if not isinstance(value, dict | str):

@@ -1,13 +1,17 @@
 """The two steps of an import: giving a table, and saying how to read it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 
+from composes_web.errors import UserError
 from composes_web.stimuli import Task
 from composes_web.tables import Table
 from composes_web.tables.reading import MAX_BYTES
 from judgments.importing.mapping import Mapping
+from judgments.importing.sources import join_files
 from judgments.importing.vocabulary import OTHER_USES
 
 MAX_SHOWN_COLUMNS = 300
@@ -31,11 +35,23 @@ _ENCODINGS = {
 _SEPARATORS = {"": "", "comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "none": "\n"}
 
 
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return [forms.FileField.clean(self, file) for file in data or ()]
+
+
 class UploadForm(forms.Form):
-    file = forms.FileField(
+    file = _FilesField(
         label="Upload a file",
         required=False,
-        help_text=f"Excel, CSV, TSV, JSON, JSON Lines or plain text, up to {MAX_BYTES >> 20} MB.",
+        help_text=f"Excel, CSV, TSV, JSON, JSON Lines or plain text, up to {MAX_BYTES >> 20} MB. "
+        "Several text files with the same columns are joined.",
     )
     pasted = forms.CharField(
         label="Or paste cells from a spreadsheet, or type",
@@ -45,13 +61,24 @@ class UploadForm(forms.Form):
     )
 
     def clean(self) -> None:
-        file, pasted = self.cleaned_data.get("file"), self.cleaned_data.get("pasted", "").strip()
-        if not self.errors and bool(file) == bool(pasted):
-            raise forms.ValidationError(f"Choose a file or paste some text{', not both' if file else ''}.")
-        if file and file.size > MAX_BYTES:
+        files, pasted = self.cleaned_data.get("file", []), self.cleaned_data.get("pasted", "").strip()
+        if not self.errors and bool(files) == bool(pasted):
+            raise forms.ValidationError(f"Choose a file or paste some text{', not both' if files else ''}.")
+        if sum(file.size for file in files) > MAX_BYTES:
             raise forms.ValidationError(
-                f"The file is larger than {MAX_BYTES >> 20} MB. Remove columns, or split it."
+                f"That is more than {MAX_BYTES >> 20} MB. Remove columns, or split it."
             )
+        if len(files) > 1:
+            try:
+                self.joined = join_files([(file.name, file.read()) for file in files])
+            except UserError as error:
+                raise forms.ValidationError(str(error)) from None
+
+    def pieces(self) -> Iterable[bytes]:
+        files = self.cleaned_data["file"]
+        if len(files) == 1:
+            return files[0].chunks()
+        return [self.joined if files else self.cleaned_data["pasted"].encode()]
 
 
 class ReadingForm(forms.Form):
@@ -122,6 +149,7 @@ class ColumnsForm(forms.Form):
 
 class StimuliDetailsForm(forms.Form):
     name = forms.CharField(label="Name of the stimulus set", max_length=200)
+    marks_target = forms.BooleanField(label="A word *between asterisks* is the target word", required=False)
 
 
 class RatingsDetailsForm(forms.Form):

@@ -16,6 +16,8 @@ from .stimuli import MAX_LABEL, Stimuli, counted, one_spelling, read_stimuli, re
 from .values import Range, Value, infer_range, parse_range, parse_recoding, read_values, split_lists
 
 MAX_RATINGS = 2_000_000
+_USUAL_SCALES = {(0, n) for n in (1, 4, 5, 6, 10, 100)} | {(1, n) for n in (2, 3, 4, 5, 6, 7, 9, 10, 100)}
+_USUAL_SCALES |= {(-n, n) for n in (1, 2, 3, 5)}
 _IDENTITY = ("item", "condition", "factor", "role", "context")
 
 
@@ -230,6 +232,10 @@ def _settle_scale(
         )
     for i in off:
         values[i] = None
+    if not scale and found.whole and not means and (found.low, found.high) not in _USUAL_SCALES:
+        notes.append(
+            f"The ratings run from {found}, which is no usual scale. If it should differ, give the scale."
+        )
     on_scale = (found.low, found.high, *(value for value in set(numbers) if found.holds(value)))
     return replace(found, whole=all(value == int(value) for value in on_scale))
 

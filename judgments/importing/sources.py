@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from composes_web.errors import UserError
 from composes_web.tables import Table, decode, load_bytes, name_key, read_table
 from composes_web.tables.numbers import is_number
 
@@ -39,6 +40,25 @@ def open_source(
         table.notes.append("The first row names no columns, so it was read like the others.")
     tool, table = tools.unpack(table)
     return Source(table, tool)
+
+
+def join_files(files: list[tuple[str, bytes]]) -> bytes:
+    """One file from several, as jsPsych saves one for each participant."""
+    texts = []
+    for name, data in files:
+        try:
+            texts.append(decode(data).rstrip("\r\n"))
+        except UserError:
+            raise UserError(
+                f'"{name}" is not Unicode text. Upload it alone, or save it as "CSV UTF-8".'
+            ) from None
+    headers = [text.partition("\n")[0].strip() for text in texts]
+    for (name, _), header in zip(files, headers, strict=True):
+        if header != headers[0] and not header.startswith(("[", "{")):
+            raise UserError(
+                f'"{name}" has other columns than "{files[0][0]}". Give them the same header row.'
+            )
+    return "\n".join(texts).encode()
 
 
 def _starts_with_data(table: Table) -> bool:

@@ -84,8 +84,8 @@ def read_stimuli(
         raise UserError(f"A stimulus set holds at most {MAX_STIMULI:,} stimuli. Split the table.")
     stimuli = Stimuli([], notes=list(table.notes))
     mapping = replace(mapping, uses=dict(mapping.uses))
-    if words.MARKED_COLUMN in table.cells:
-        stimuli.marks_target = any(map(words.truth_of, set(table[words.MARKED_COLUMN])))
+    if declares_marks(table):
+        stimuli.marks_target = True
         mapping.uses[words.MARKED_COLUMN] = words.SKIP
     wide = {use: mapping.columns(use) for use in ("text", "text2") if len(mapping.columns(use)) > 1}
     for use in wide:
@@ -99,6 +99,10 @@ def read_stimuli(
     faults = ((row.line, fault_of(row, paired=paired)) for row in stimuli.rows)
     refuse([f"Row {line} {fault[0]}. {fault[1]}" for line, fault in faults if fault])
     return stimuli
+
+
+def declares_marks(table: Table) -> bool:
+    return any(map(words.truth_of, set(table.cells.get(words.MARKED_COLUMN, ()))))
 
 
 def _extra_name(column: str) -> str:

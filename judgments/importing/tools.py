@@ -150,8 +150,8 @@ def _jspsych(table: Table) -> Table:
     ]
     answered, run, last = [], 0, math.inf
     for line, row in _numbered(table):
-        index = int(row["trial_index"]) if row["trial_index"].isdigit() else last
-        run, last = run + (index < last), index
+        index = int(row["trial_index"]) if row["trial_index"].isdigit() else last + 1
+        run, last = run + (index <= last), index
         answer = _jspsych_answer(row)
         shown = _plain(row.get("stimulus", ""))
         tagged = any(row[tag] for tag in tags)

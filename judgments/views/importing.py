@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -28,7 +29,15 @@ from judgments.forms.importing import (
 from judgments.importing.mapping import Mapping, guess_rating_mapping, guess_stimulus_mapping, guess_task
 from judgments.importing.ratings import read_ratings
 from judgments.importing.sources import open_source
-from judgments.importing.stimuli import FIELDS, Stimuli, counted, merge_lists, read_stimuli
+from judgments.importing.stimuli import (
+    FIELDS,
+    Stimuli,
+    StimulusRow,
+    counted,
+    declares_marks,
+    merge_lists,
+    read_stimuli,
+)
 from judgments.importing.vocabulary import RATING_USES, STIMULUS_USES
 from judgments.models import StimulusSet
 from judgments.services import rating_import, stimulus_sets, studies, uploads
@@ -47,8 +56,8 @@ class StimulusImport:
             get_scoped(request, StimulusSet, Role.EDITOR, pk=upload["into"]) if upload["into"] else None
         )
 
-    def initial(self, table: Table) -> dict[str, str]:
-        return {}
+    def initial(self, table: Table) -> dict[str, Any]:
+        return {"marks_target": declares_marks(table)}
 
     def guess(self, table: Table, details: dict[str, str]) -> Mapping:
         return guess_stimulus_mapping(table)
@@ -59,7 +68,11 @@ class StimulusImport:
             table, mapping, taken=stimulus_sets.item_names(self.into) if self.into else ()
         )
         merge_lists(self.stimuli)
-        return {**_stimulus_preview(self.stimuli), "notes": self.stimuli.notes}
+        self.stimuli.marks_target = bool(details["marks_target"])
+        return {
+            **_stimulus_preview(self.stimuli, self.stimuli.rows[:_SHOWN_ROWS]),
+            "notes": self.stimuli.notes,
+        }
 
     def store(self, details: dict[str, str]) -> str:
         """Store what was read, and return the address to go on to."""
@@ -81,7 +94,7 @@ class RatingImport(StimulusImport):
     uses = RATING_USES
     details = RatingsDetailsForm
 
-    def initial(self, table: Table) -> dict[str, str]:
+    def initial(self, table: Table) -> dict[str, Any]:
         return {"task": guess_task(table).value}
 
     def guess(self, table: Table, details: dict[str, str]) -> Mapping:
@@ -94,7 +107,7 @@ class RatingImport(StimulusImport):
         )
         scale = rating_import.scale_of(self.ratings, task)
         stimuli, first = self.ratings.stimuli, self.ratings.rows[:_SHOWN_ROWS]
-        shown = _stimulus_preview(Stimuli([stimuli.rows[row.stimulus] for row in first], stimuli.factors))
+        shown = _stimulus_preview(stimuli, [stimuli.rows[row.stimulus] for row in first])
         return {
             "summary": f"{rating_import.describe(self.ratings)}. {scale}.",
             "head": [*shown["head"], "Mean" if self.ratings.summaries and self.ratings.scale else "Rating"],
@@ -123,7 +136,7 @@ class RatingImport(StimulusImport):
 _IMPORTS = {"stimuli": StimulusImport, "ratings": RatingImport}
 
 
-def _stimulus_preview(stimuli: Stimuli) -> dict[str, Any]:
+def _stimulus_preview(stimuli: Stimuli, first: list[StimulusRow]) -> dict[str, Any]:
     rows = stimuli.rows
     targets = [row for row in rows if row.role == "target"]
     conditions = {row.condition for row in targets} - {""}
@@ -137,8 +150,7 @@ def _stimulus_preview(stimuli: Stimuli) -> dict[str, Any]:
         design,
         *(counted(n, "practice trial" if role == "practice" else role) for role, n in others.items()),
     ]
-    first = rows[:_SHOWN_ROWS]
-    fields = [name for name in FIELDS if any(getattr(row, name) for row in first)]
+    fields = [name for name in FIELDS if any(map(attrgetter(name), rows))]
     return {
         "summary": f"{counted(len(rows), 'stimulus', 'stimuli')}: {', '.join(parts)}.",
         "head": [STIMULUS_USES[name][0] for name in fields],
@@ -155,9 +167,9 @@ def upload(request: HttpRequest, kind: str, pk: int | None = None) -> HttpRespon
         return redirect("stimulus-set", into.pk)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        file = form.cleaned_data["file"]
-        token = uploads.keep(file.chunks() if file else [form.cleaned_data["pasted"].encode()])
-        about = {"kind": kind, "name": file.name if file else "", "project": project.pk, "into": pk}
+        files = form.cleaned_data["file"]
+        token = uploads.keep(form.pieces())
+        about = {"kind": kind, "name": files[0].name if files else "", "project": project.pk, "into": pk}
         request.session[f"upload-{token}"] = about
         return redirect("import-preview", token)
     title = f"Add stimuli to {into}" if into else _IMPORTS[kind].title

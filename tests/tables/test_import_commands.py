@@ -30,7 +30,8 @@ def bring(project):
 def test_ml2010(bring, shared_data):
     study = bring(
         shared_data / "judgments/ml2010/ml2010-trials.tsv",
-        "--task similarity --text '{phrase1_word1} {phrase1_word2}' --text2 '{phrase2_word1} {phrase2_word2}' "
+        "--task similarity --text '{phrase1_word1} {phrase1_word2}' "
+        "--text2 '{phrase2_word1} {phrase2_word2}' "
         "--rating rating --participant participant --condition type",
     )
     assert (study.ratings.included().count(), study.participants.count()) == (5832, 162)

@@ -44,6 +44,11 @@ def test_a_rare_zero_is_off_a_seven_point_scale_unless_the_scale_says_otherwise(
     assert len(ratings(text, scale="0-7").rows) == 301
 
 
+def test_an_odd_scale_in_few_ratings_is_kept_but_reported():
+    found = ratings("rater,text,score\np,a,1\np,b,8\n")
+    assert len(found.rows) == 2 and "1 to 8, which is no usual scale" in found.notes[0]
+
+
 def test_without_participants_single_values_are_summaries_and_repeated_ones_are_ratings():
     assert ratings("text,mean\na,1.5\nb,2\n").summaries
     assert not ratings("text,rating\na,1\na,2\nb,2\n").summaries

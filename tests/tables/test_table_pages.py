@@ -86,6 +86,19 @@ def test_ratings_come_in_through_the_same_preview(editor):
     assert sorted(study.ratings.values_list("stimulus__text", "value")) == [("red car", 1), ("red car", 5)]
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "trial_type,trial_index,time_elapsed,stimulus,response\nhtml-slider-response,0,9,<p>A b.</p>,%d\n",
+        '[{"trial_type": "x", "trial_index": 0, "time_elapsed": 9, "stimulus": "A b.", "response": %d}]',
+    ],
+)
+def test_a_file_for_each_participant(editor, layout):
+    files = [SimpleUploadedFile(f"{n}.txt", (layout % n).encode("utf-8-sig")) for n in (1, 5)]
+    shown = editor.post(reverse("ratings-import"), {"file": files}, follow=True)
+    assert shown.context["result"]["summary"].startswith("2 ratings of 1 stimulus by 2 participants")
+
+
 def test_an_upload_is_its_uploaders_alone_and_does_not_linger(editor, sign_in):
     address = preview(editor, reverse("ratings-import"), "rater,text,score\np,a,1").request["PATH_INFO"]
     assert sign_in("owner").get(address).status_code == 400
