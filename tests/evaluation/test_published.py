@@ -68,7 +68,7 @@ def evaluated(lab, shared_data):
         chosen = [f"--model={name}" for name in models]
         done = lab.run("evaluate", slug, *chosen, "--json", "--no-nested", "--scores", f"{slug}.csv")
         result = json.loads(done.stdout)
-        scores = pd.read_csv(lab.folder / f"{slug}.csv", float_precision="round_trip")
+        scores = pd.read_csv(lab.folder / f"{slug}.csv")
         return result, {model["name"]: model for model in result["models"]}, scores
 
     return evaluate
@@ -120,7 +120,7 @@ def test_addition_ties_on_every_minimal_pair_of_events_adapt(evaluated):
     assert (result["stimuli"], result["items"]) == (1564, 391)
     assert_equal_to_scipy(models, scores)
     [pairs] = (found for found in models["additive"]["minimal_pairs"] if found["factor"] == "Plausibility")
-    assert pairs["ties"] == pairs["pairs"] > 700
+    assert pairs["ties"] == pairs["pairs"] == 257 * 2  # the other items have no implausible version
     assert pairs["accuracy"] == 0.5
 
 
