@@ -73,6 +73,7 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
         baselines=[{"name": name, **measure(name)} for name in probabilities if name not in scores],
         folds={
             "method": folds.method,
+            "by_template": folds.by_template,
             "folds": len(folds.parts),
             "groups": len(np.unique(folds.cluster[tested])),
             "train": len(folds.parts[0][0]) if folds.method == "split" else None,
@@ -90,7 +91,7 @@ def _folds(stimuli: pd.DataFrame, task: Task, seed: int) -> Folds:
     second = stimuli["text2"] if task.paired else stimuli["text"]
     found = pd.Series(templates(stimuli["text"], second), index=stimuli.index, dtype=object)
     template = stimuli["template"].astype(object).where(stimuli["template"] != "", found)
-    return plan_folds(stimuli["item"], template, stimuli["split"], seed=seed)
+    return plan_folds(stimuli["item"], template, stimuli["split"], stimuli["label"].to_numpy(), seed=seed)
 
 
 def _on_scale(probabilities: pd.DataFrame, labels: tuple[str, ...]) -> Floats:

@@ -1,6 +1,6 @@
 """Mixed models of the ratings on a model's score, and what one score adds to others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -55,6 +55,12 @@ class Observations:
             table, "binomial" if binary else "gaussian", "participant" if by_person else None, intercepts
         )
 
+    def within(self, template: pd.Series) -> "Observations":
+        """Add an intercept for each template, by stimulus row, if templates are shared widely enough."""
+        table = self.table.assign(template=self.table["stimulus"].map(template))
+        shared = 1 < template.nunique() <= table["item"].nunique() / 2
+        return replace(self, table=table, intercepts=[*self.intercepts, "template"]) if shared else self
+
     def with_predictors(self, predictors: dict[str, Floats]) -> pd.DataFrame:
         """The rows for which every predictor is known, each predictor in SDs over those stimuli."""
         known = ~np.isnan(np.column_stack(list(predictors.values()))).any(axis=1)
@@ -64,7 +70,7 @@ class Observations:
             scaled[known] = standardised(values[known])
             rival = scaled[self.table["rival"]] if "rival" in self.table else 0
             columns[name] = scaled[self.table["stimulus"]] - rival
-        return self.table.assign(**columns).dropna(subset=["rating", *columns])
+        return self.table.assign(**columns).dropna(subset=["rating", *columns, *self.intercepts])
 
 
 def _one_row_a_choice(table: pd.DataFrame) -> pd.DataFrame:

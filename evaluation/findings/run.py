@@ -56,11 +56,12 @@ def evaluate(
         result["comparisons"] = list(
             map(asdict, compare_correlations(scores, data.human, data.item, seed=seed))
         )
+    observations = regression.Observations.of(data)
     if (data.stimuli["label"] >= 0).any():
         progress(0.3, "Fitting thresholds")
-        _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
+        groups = _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
+        observations = observations.within(groups)
 
-    observations = regression.Observations.of(data)
     fitted = list(rows) if len(data.ratings) else []
     leader = wording.ranked(plain(result | {"models": list(rows.values())}))[0]["name"]
     questions = regression.questions(data, scores, overlap, leader) if nested else []
@@ -106,7 +107,8 @@ def _add_labels(
     result: Row,
     rows: dict[str, Row],
     table: pd.DataFrame,
-) -> None:
+) -> pd.Series:
+    """Fill in the figures for labels, and return the group of each labelled stimulus."""
     from evaluation.findings import labelled  # scikit-learn takes a second to load
 
     given = {
@@ -119,3 +121,4 @@ def _add_labels(
         table[f"{name}_label"] = found.predicted[name].map(dict(enumerate(data.labels)))
     if data.judged_by_labels:
         result["comparisons"] = list(map(asdict, compare_accuracies(found.correct, found.cluster, seed=seed)))
+    return pd.Series(found.cluster, index=found.correct.index)

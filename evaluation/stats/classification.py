@@ -36,7 +36,13 @@ def threshold_predictions(scores: Floats, label: Codes, k: int, folds: Folds) ->
 
 
 def majority_predictions(label: Codes, k: int, folds: Folds) -> Floats:
-    """The label shares of the training part, whose largest is the majority baseline."""
+    """The label shares of the training split, whose largest is the majority baseline.
+
+    In cross-validation they are the whole set's. A training fold's majority leans away from its test fold's,
+    which would put the baseline below chance and flatter every model.
+    """
+    if folds.method != "split":
+        return np.tile(np.bincount(label, minlength=k) / len(label), (len(label), 1))
     return _held_out(None, label, k, folds, np.ones(len(label), dtype=bool))
 
 

@@ -21,6 +21,7 @@ class Folds:
     method: str  # "split" or "cross-validation"
     parts: list[tuple[Codes, Codes]]  # row positions: to fit on, to test on
     cluster: Codes  # what to resample as a whole, since it decides its stimuli's labels together
+    by_template: bool  # whether whole templates are held out; not where there are too few
 
 
 def words(text: str) -> list[str]:
@@ -41,25 +42,31 @@ def templates(texts: Iterable[str], second_texts: Iterable[str]) -> Codes:
     return pd.factorize(pd.Series(map(template, texts, second_texts), dtype=object))[0]
 
 
-def plan_folds(item: ArrayLike, template: ArrayLike, split: ArrayLike, *, seed: int = 0) -> Folds:
+def plan_folds(
+    item: ArrayLike, template: ArrayLike, split: ArrayLike, label: Codes, *, seed: int = 0
+) -> Folds:
     """The set's own training and test splits if it has both; else folds that share no item or template."""
     items, kinds = (pd.factorize(pd.Index(values))[0] for values in (item, template))
+    train, test = (np.flatnonzero(np.asarray(split) == name) for name in ("train", "test"))
+    if len(train) and len(test):
+        return Folds("split", [(train, test)], items, by_template=False)
+
+    by_template = bool(kinds.max() + 1 >= FOLDS)
+    kinds = kinds if by_template else items
     linked = _linked(items, kinds)
     # Where items and templates cross, everything is linked, and each must be held out separately.
     crossed = np.bincount(linked).max() > len(linked) / 3
     cluster = min(items, kinds, key=np.max) if crossed else linked
 
-    train, test = (np.flatnonzero(np.asarray(split) == name) for name in ("train", "test"))
-    if len(train) and len(test):
-        return Folds("split", [(train, test)], cluster)
-
     rng = np.random.default_rng(seed)
-    fold = _deal(items, rng) * FOLDS + _deal(kinds, rng) if crossed else _deal(linked, rng)
+    fold = (
+        _deal(items, label, rng) * FOLDS + _deal(kinds, label, rng) if crossed else _deal(linked, label, rng)
+    )
     parts = []
     for test in (np.flatnonzero(fold == number) for number in np.unique(fold)):
         train = np.flatnonzero(~np.isin(items, items[test]) & ~np.isin(kinds, kinds[test]))
         parts.append((train, test))
-    return Folds("cross-validation", parts, cluster)
+    return Folds("cross-validation", parts, cluster, by_template)
 
 
 def _linked(items: Codes, kinds: Codes) -> Codes:
@@ -69,7 +76,8 @@ def _linked(items: Codes, kinds: Codes) -> Codes:
     return connected_components(edges, directed=False)[1][items]
 
 
-def _deal(group: Codes, rng: np.random.Generator) -> Codes:
-    """Deal whole groups to the folds in turn, largest first, and equal ones in random order."""
+def _deal(group: Codes, label: Codes, rng: np.random.Generator) -> Codes:
+    """Deal whole groups to the folds in turn, by label and size, so that the folds resemble each other."""
     sizes = np.bincount(group)
-    return np.argsort(np.lexsort((rng.random(len(sizes)), -sizes)))[group] % FOLDS
+    usual_label = np.round(np.bincount(group, label) / sizes)
+    return np.argsort(np.lexsort((rng.random(len(sizes)), -sizes, usual_label)))[group] % FOLDS

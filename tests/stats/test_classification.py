@@ -9,23 +9,26 @@ from evaluation.stats.folds import plan_folds, templates
 
 
 def unsplit(item, template):
-    return plan_folds(item, template, [""] * len(item))
+    return plan_folds(item, template, [""] * len(item), np.zeros(len(item), dtype=int))
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1, max_size=80))
 def test_folds_test_each_stimulus_once_and_share_no_item_or_template(rows):
     item, template = np.array(rows).T
 
-    parts = unsplit(item, template).parts
+    folds = unsplit(item, template)
 
-    assert sorted(np.concatenate([test for _, test in parts])) == list(range(len(rows)))
-    for train, test in parts:
+    assert sorted(np.concatenate([test for _, test in folds.parts])) == list(range(len(rows)))
+    assert folds.by_template == (len(set(template)) >= 5)
+    for train, test in folds.parts:
         assert not set(item[train]) & set(item[test])
-        assert not set(template[train]) & set(template[test])
+        assert not (folds.by_template and set(template[train]) & set(template[test]))
 
 
 def test_a_training_split_is_used_when_there_is_one():
-    [(train, test)] = plan_folds(range(4), range(4), ["test", "train", "dev", "train"]).parts
+    [(train, test)] = plan_folds(
+        range(4), range(4), ["test", "train", "dev", "train"], np.zeros(4, dtype=int)
+    ).parts
 
     assert (train.tolist(), test.tolist()) == ([1, 3], [0])
 
@@ -53,7 +56,7 @@ def test_thresholds_come_from_the_training_split_alone():
     scores, label = np.tile([0.0, 1.0, 2.0], 40), np.tile([1, 2, 0], 40)
     label[90:] = 1
     scores[-1] = np.nan
-    folds = plan_folds(range(120), range(120), ["train"] * 90 + ["test"] * 30)
+    folds = plan_folds(range(120), range(120), ["train"] * 90 + ["test"] * 30, label)
 
     predicted = classification.predicted_labels(classification.threshold_predictions(scores, label, 3, folds))
 
