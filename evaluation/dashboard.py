@@ -36,6 +36,7 @@ def of_run(result: Row, sample: Row) -> Row:
             key=lambda row: row["factor"],
         ),
         "added": sorted(added, key=lambda test: (place[test["model"]], place.get(test["beyond"], -1))),
+        "fitted": [model for model in models if model["fit"]],
         "sampled": len(rows) if len(rows) < result["stimuli"] else None,
         "models": [
             model
@@ -57,7 +58,8 @@ def of_people(result: Row) -> Row:
     numeric = [
         any(isinstance(row[i], int | float) for row in table["data"]) for i in range(len(table["columns"]))
     ]
-    columns = [(i, name) for i, name in enumerate(table["columns"]) if name != "ratings" or result["ratings"]]
+    redundant = {"majority", "share_yes", "share_no", *["ratings"] * (not result["ratings"])}
+    columns = [(i, name) for i, name in enumerate(table["columns"]) if name not in redundant]
     return {
         "result": result,
         "facts": figures.counts(result),

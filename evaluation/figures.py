@@ -82,8 +82,9 @@ def counts(result: Row) -> list[Fact]:
     if result["ratings"]:
         facts.append(Fact("Ratings", number(result["ratings"], 0)))
     if result["participants"]:
-        name = "Simulated participants" if result["simulated"] else "Participants"
-        facts.append(Fact(name, number(result["participants"], 0)))
+        facts.append(
+            Fact("Participants", number(result["participants"], 0), "simulated" * result["simulated"])
+        )
     return facts + ceilings(result)
 
 

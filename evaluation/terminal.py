@@ -4,7 +4,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from evaluation import figures
-from evaluation.findings import wording
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -33,4 +32,4 @@ def agreement_text(result: dict[str, Any]) -> str:
 
 
 def _lines(facts: list[figures.Fact]) -> list[str]:
-    return [f"{fact.name}: {fact.value}" for fact in facts if fact.value != wording.MISSING]
+    return [f"{fact.name}: {fact.value}" + f" ({fact.note})" * bool(fact.note) for fact in facts]

@@ -54,8 +54,9 @@ def stimulus_table(data: HumanData) -> pd.DataFrame:
     described = stimuli[["item", "condition", "direction", "text", "text2", "context", "split"]]
     figures = {"ratings": stimuli["n"], "human": stimuli["human"], "sd": stimuli["sd"], "z": stimuli["z"]}
     if data.answer is Answer.LABEL:
-        del figures["human"], figures["sd"]
+        del figures["human"]
     if data.labels:
+        del figures["sd"]
         names = dict(enumerate(data.labels))
         for column, source in (("label", "label"), ("majority", "majority"), ("dawid_skene", "inferred")):
             figures[column] = stimuli[source].map(names)

@@ -112,15 +112,17 @@ def _by_correlation(best: Row, people: str, *, alone: bool) -> str:
     figure = f"ρ = {number(best['rho_mean'])} ({f'95% interval {interval(ends)}' if ends else 'no interval'})"
     if (ends[0] if ends else best["rho_mean"]) <= 0:
         if alone:
-            return f"{best['name']} is not shown to agree with {people}: {figure}."
+            return f"The {best['name']} model is not shown to agree with {people}: {figure}."
         return f"The best model, {best['name']}, is not shown to agree with {people}: {figure}."
     reached = f", {share(best['ceiling_share'])} of the ceiling" if best["ceiling_share"] else ""
-    return f"{best['name']} {'agrees with' if alone else 'is closest to'} {people}: {figure}{reached}."
+    return (
+        f"The {best['name']} model {'agrees with' if alone else 'is closest to'} {people}: {figure}{reached}."
+    )
 
 
 def _by_accuracy(best: Row, people: str, *, alone: bool) -> str:
     ends = f" (95% interval {share_interval(best['accuracy_ci'])})" if best["accuracy_ci"] else ""
-    opening = best["name"] if alone else f"Of the models, {best['name']} is closest to {people}: it"
+    opening = f"The {best['name']} model" + ("" if alone else f" is closest to {people}: it")
     return f"{opening} gets {share(best['accuracy'], 1)} of held-out labels right{ends}."
 
 

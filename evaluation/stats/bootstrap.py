@@ -27,19 +27,13 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Draws:
-    """One statistic over the resamples of `items` items. A draw is NaN where it is undefined."""
+    """One statistic over the resamples of `items` items."""
 
     values: Floats
     items: int
 
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(self.values - other.values, self.items)
-
-    @property
-    def defined(self) -> Floats | None:
-        """The draws, unless there are too few items, or too many undefined draws, to tell anything."""
-        values = self.values[np.isfinite(self.values)]
-        return values if self.items >= MIN_ITEMS and len(values) >= LEVEL * len(self.values) else None
 
     @property
     def t_factor(self) -> float:
@@ -53,10 +47,10 @@ class Draws:
 
         Draws that never vary, as when every answer is right, give none: it would claim certainty.
         """
-        if (values := self.defined) is None or np.ptp(values) < 1e-6:
+        if self.items < MIN_ITEMS or np.ptp(self.values) < 1e-6:
             return None
         tail = special.ndtr(-self.t_factor)
-        low, high = np.quantile(values, [tail, 1 - tail])
+        low, high = np.quantile(self.values, [tail, 1 - tail])
         return float(low), float(high)
 
 
@@ -71,13 +65,17 @@ def item_counts(items: int, *, resamples: int, seed: int) -> Iterator[Weights]:
 def bootstrap(
     item: ArrayLike, statistic: Statistic, *, resamples: int = RESAMPLES, seed: int = 0
 ) -> list[Draws]:
-    """Draws for each row of the statistic. The same items and seed give the same resamples."""
+    """Draws for each row of the statistic. The same items and seed give the same resamples.
+
+    In a resample where one side does not vary, nothing goes with anything, so a correlation counts as 0.
+    """
     codes, names = pd.factorize(pd.Index(item), sort=True)
     with np.errstate(invalid="ignore", divide="ignore"):
         blocks = [
             statistic(counts[codes]) for counts in item_counts(len(names), resamples=resamples, seed=seed)
         ]
-    return [Draws(values, len(names)) for values in np.hstack(blocks).astype(float)]
+    draws = np.nan_to_num(np.hstack(blocks).astype(float), posinf=0, neginf=0)
+    return [Draws(values, len(names)) for values in draws]
 
 
 def mean_of(values: Floats) -> Statistic:

@@ -10,7 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from evaluation.stats.bootstrap import LEVEL, RESAMPLES, Draws, Interval, bootstrap, mean_of, spearman_of
+from evaluation.stats.bootstrap import (
+    LEVEL,
+    MIN_ITEMS,
+    RESAMPLES,
+    Draws,
+    Interval,
+    bootstrap,
+    mean_of,
+    spearman_of,
+)
 from evaluation.stats.correlations import Codes, Floats, spearman
 from evaluation.stats.mixed.inference import holm
 
@@ -104,14 +113,15 @@ def _tested(pair: Comparison, differences: Draws, *, continuity: float) -> Compa
     Counting resamples instead could give no p under 0.001, which Holm's correction would lift above 0.05
     for eleven models or more, however far apart they were.
     """
-    values, n = differences.defined, differences.items
-    if values is None or np.isnan(pair.difference):
+    n = differences.items
+    if n < MIN_ITEMS or np.isnan(pair.difference):
         return pair
-    spread = float(values.std(ddof=1))
+    spread = float(differences.values.std(ddof=1))
     margin = differences.t_factor * spread + continuity
     t = max(abs(pair.difference) - continuity, 0) / max(spread, 1e-9) * np.sqrt((n - 1) / n)
     ci = (pair.difference - margin, pair.difference + margin)
-    return replace(pair, ci=ci, p=float(2 * special.stdtr(n - 1, -t)))
+    unanimous = 0.5 ** (n - 1)  # n items that all favour one model are no rarer than this, by chance
+    return replace(pair, ci=ci, p=max(float(2 * special.stdtr(n - 1, -t)), unanimous))
 
 
 def _holm_corrected(pairs: list[Comparison]) -> list[Comparison]:

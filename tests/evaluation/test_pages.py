@@ -30,9 +30,9 @@ def test_an_editor_starts_a_run_and_sees_progress_then_results(rated_study, sign
 
     assert "Waiting for a worker" in waiting.text
     done = editor.get(f"/admin/studies/{study.pk}/runs/", follow=True).text
-    assert "encoder is closest to people" in done
+    assert "encoder model is closest to people" in done
     assert "unknown word: &lt;b&gt;one&lt;/b&gt;" in done
-    assert "encoder is closest to people" in editor.get("/admin/evaluation/run/").text
+    assert "encoder model is closest to people" in editor.get("/admin/evaluation/run/").text
 
 
 def test_a_failed_run_says_why(rated_study, sign_in, finished_run, monkeypatch):
@@ -155,7 +155,9 @@ def test_dashboards_draw_in_a_browser(signed_in_page, live_server, rated_study, 
 
     for path, charts in ((f"/admin/studies/{study.pk}/human/", 2), (run.get_absolute_url(), 3)):
         page.goto(live_server.url + path)
-        page.wait_for_function(f"document.querySelectorAll('.js-plotly-plot .plot').length >= {charts}")
+        page.wait_for_function(
+            f"document.querySelectorAll('composes-chart .cartesianlayer').length >= {charts}"
+        )
         assert Axe().run(page, context="main.c-page").response["violations"] == []
 
     plot = page.locator("#model-encoder .js-plotly-plot")

@@ -33,7 +33,7 @@ def test_each_draw_equals_scipy_on_the_copied_items(ours, scipys, table):
     for value, count in zip(draws.values, counts.T.astype(int), strict=True):
         copied = np.repeat(np.arange(len(x)), count[codes])
         expected = scipys(x[copied], y[copied]).statistic if len(copied) > 1 else np.nan
-        assert value == pytest.approx(expected, abs=1e-5, nan_ok=True)
+        assert value == pytest.approx(np.nan_to_num(expected), abs=1e-5)
 
 
 def test_repeats_stand_for_copied_rows():
@@ -100,6 +100,20 @@ def test_models_are_compared_on_what_both_cover(models):
     assert poor_good.difference == pytest.approx(rho[0] - rho[1])
     assert poor_good.p_holm == pytest.approx(3 * poor_good.p, abs=0)
     assert (good_twin.stimuli, good_twin.winner, good_twin.p) == (300, None, 1)
+
+
+def test_a_model_that_is_constant_but_for_one_stimulus_loses(models):
+    human, scores = models
+
+    [pair] = compare_correlations(scores[["good"]].assign(flat=np.eye(300)[0]), human, np.arange(300))
+
+    assert pair.winner == "good"
+
+
+def test_five_items_cannot_name_a_winner():
+    [pair] = compare_accuracies(pd.DataFrame({"a": [1.0] * 5, "b": [0.0] * 5}), np.arange(5))
+
+    assert (pair.p, pair.winner) == (stats.binomtest(5, 5).pvalue, None)
 
 
 def test_williams_test_needs_one_stimulus_an_item(models):
