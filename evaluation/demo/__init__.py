@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import distribution
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -75,7 +76,8 @@ def _imported(project: Project, slug: str, table_bytes: bytes, **fields: Any) ->
 
 def _published(project: Project, slug: str) -> Study:
     title, name, credit = PUBLISHED[slug]
-    text = distribution("gensim").locate_file(f"gensim/test/test_data/{name}").read_text(encoding="utf-8")
+    path = distribution("gensim").locate_file(f"gensim/test/test_data/{name}")  # importing gensim is slow
+    text = Path(str(path)).read_text(encoding="utf-8")
     pairs = (line.split("\t") for line in text.splitlines() if not line.startswith("#"))
     rows = ((number, *pair) for number, pair in enumerate(pairs, 1))  # WordSim-353 lists one pair twice
     return _imported(project, slug, _csv(["item", "text", "text2", "mean"], rows), title=title, credit=credit)

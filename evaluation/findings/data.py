@@ -39,7 +39,7 @@ class HumanData:
 
     stimuli: item, condition, direction, text, text2, context, split, template, n, human, sd, z, label (an
         index into `labels`, -1 for none), and where there are labels majority, inferred and certainty
-    ratings: stimulus, participant (missing if unknown), trial, value, and `label` likewise
+    ratings: stimulus, participant (missing if unknown), trial, value, z, and `label` likewise
     """
 
     task: Task
@@ -49,6 +49,7 @@ class HumanData:
     ratings: pd.DataFrame
     labels: tuple[str, ...] = ()
     shares: Floats | None = None  # stimuli x labels, where the votes are a fair sample of opinion
+    stopped_early: bool = False
 
     @property
     def item(self) -> Codes:
@@ -60,6 +61,8 @@ class HumanData:
 
     @property
     def score_name(self) -> str:
+        if self.stopped_early:
+            return f"Share labelled {self.labels[0]}"
         return SCORE_NAMES.get(self.answer, "Mean rating")
 
     @property
@@ -67,9 +70,18 @@ class HumanData:
         return bool(len(self.ratings)) and bool(self.ratings["participant"].notna().all())
 
     @property
+    def by_choices(self) -> bool:
+        return self.answer in (Answer.CHOICE, Answer.BEST_WORST)
+
+    @property
+    def graded(self) -> bool:
+        """Whether `human` is a score to correlate with, and not only a label."""
+        return self.answer is not Answer.LABEL and not self.stopped_early
+
+    @property
     def judged_by_labels(self) -> bool:
         """Whether accuracy, and not correlation, ranks the models."""
-        return bool(self.labels) and (self.answer is Answer.LABEL or self.task is Task.ENTAILMENT)
+        return bool(self.labels) and (self.task is Task.ENTAILMENT or not self.graded)
 
     def ratings_of(self, rows: np.ndarray) -> pd.DataFrame:
         """The ratings of the stimuli that a mask selects."""
@@ -103,7 +115,9 @@ def aggregate(
     shares = None
     if labels:
         stimuli, shares = _with_labels(stimuli, ratings, len(labels), stopped_early)
-    if answer is Answer.YES_NO:
+    if stopped_early:
+        stimuli["human"] = (stimuli["label"] == 0).astype(float).where(stimuli["label"] >= 0)
+    elif answer is Answer.YES_NO:
         stimuli["human"] = stimuli["human"].fillna(1 - stimuli["label"].where(stimuli["label"] >= 0))
 
     known = stimuli["human"].notna() | (stimuli["label"] >= 0)
@@ -117,6 +131,7 @@ def aggregate(
         ratings=ratings.assign(stimulus=(np.cumsum(keep) - 1)[ratings["stimulus"]]).reset_index(drop=True),
         labels=labels,
         shares=None if shares is None or stopped_early else shares[keep],
+        stopped_early=stopped_early,
     )
 
 

@@ -20,21 +20,21 @@ MAX_BARS = 21
 def overview(data: HumanData, *, seed: int = 0) -> Row:
     """The counts, agreement and ceilings. A figure that the data cannot give is None."""
     ratings = data.ratings
-    choices = data.answer in (Answer.CHOICE, Answer.BEST_WORST)
     found: Row = {
         "task": data.task.value,
         "answer": data.answer.value,
         "score_name": data.score_name,
         "measure": "accuracy" if data.judged_by_labels else "rho_mean",
+        "stopped_early": data.stopped_early,
         "labels": list(data.labels),
         "stimuli": len(data.stimuli),
         "items": int(data.stimuli["item"].nunique()),
-        "ratings": int(ratings["trial"].nunique()) if choices else len(ratings),
+        "ratings": int(ratings["trial"].nunique()) if data.by_choices else len(ratings),
         "participants": int(ratings["participant"].nunique()) or None,
         "agreement": _agreement(data),
         **dict.fromkeys(["ceiling", "reliability", "ceiling_all", "ceiling_accuracy"]),
     }
-    if data.answer is not Answer.LABEL:
+    if data.graded:
         halves = ceilings.split_half(ratings["stimulus"], ratings["value"], seed=seed)
         alone = ceilings.leave_one_out(ratings["stimulus"], ratings["participant"], ratings["value"])
         found |= {"ceiling": halves.ceiling, "reliability": halves.reliability, "ceiling_all": alone.mean()}
@@ -53,7 +53,7 @@ def stimulus_table(data: HumanData) -> pd.DataFrame:
     stimuli = data.stimuli
     described = stimuli[["item", "condition", "direction", "text", "text2", "context", "split"]]
     figures = {"ratings": stimuli["n"], "human": stimuli["human"], "sd": stimuli["sd"], "z": stimuli["z"]}
-    if data.answer is Answer.LABEL:
+    if not data.graded:
         del figures["human"]
     if data.labels:
         del figures["sd"]
@@ -69,14 +69,14 @@ def stimulus_table(data: HumanData) -> pd.DataFrame:
 
 def _agreement(data: HumanData) -> Row:
     ratings = data.ratings
-    if data.has_participants and data.answer not in (Answer.CHOICE, Answer.BEST_WORST):
+    if data.has_participants and not data.by_choices:
         ratings = ratings.drop_duplicates(["stimulus", "participant"])  # nobody agrees with themselves
     stimulus, value = ratings["stimulus"], ratings["label" if data.labels else "value"]
     nominal = bool(data.labels) or data.answer is Answer.CHOICE
     level: agreement.Level = (
         "nominal" if nominal else "ordinal" if data.answer is Answer.ORDINAL else "interval"
     )
-    single, mean = (None, None) if data.answer is Answer.LABEL else agreement.icc(stimulus, value)
+    single, mean = agreement.icc(stimulus, value) if data.graded else (None, None)
     return {
         "alpha": agreement.krippendorff_alpha(stimulus, value, level=level),
         "alpha_level": level,
@@ -88,7 +88,7 @@ def _agreement(data: HumanData) -> Row:
 
 def _distribution(data: HumanData) -> Row:
     """Counts of each answer; of stimuli where only their scores or labels are known or telling."""
-    of_ratings = bool(len(data.ratings)) and data.answer not in (Answer.CHOICE, Answer.BEST_WORST)
+    of_ratings = bool(len(data.ratings)) and not (data.by_choices or data.stopped_early)
     source = data.ratings if of_ratings else data.stimuli
     if data.labels and (of_ratings or (source["label"] >= 0).all()):
         bars, counts = list(data.labels), np.bincount(source["label"], minlength=len(data.labels))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.findings import graded, people, regression, wording
-from evaluation.findings.data import Answer, HumanData
+from evaluation.findings.data import HumanData
 from evaluation.findings.people import LABEL_KEYS, Row
 from evaluation.stats.comparison import compare_accuracies, compare_correlations
 from evaluation.stats.correlations import Floats, tied_share
@@ -39,12 +39,12 @@ def evaluate(
 ) -> tuple[Row, pd.DataFrame]:
     """The results that docs/statistics.md describes, and the table of scores that they come from."""
     progress(0, "Measuring agreement")
-    result = people.overview(data, seed=seed) | {"baselines": [], "folds": None, "comparisons": []}
+    result: Row = people.overview(data, seed=seed) | {"baselines": [], "folds": None, "comparisons": []}
     scores = pd.DataFrame({name: scored.values for name, scored in models.items()})
     table = pd.concat([people.stimulus_table(data), score_columns(models)], axis=1)
     rows = {name: _coverage(name, scored) for name, scored in models.items()}
 
-    if data.answer is not Answer.LABEL:
+    if data.graded:
         correlations = graded.correlate(
             data, scores, ceiling=result["ceiling"], seed=seed, step=lambda: progress(0.1, "Resampling items")
         )

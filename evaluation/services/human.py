@@ -10,7 +10,7 @@ from judgments.aggregation.scores import choice_values
 from judgments.design.scales import Kind, Question, Scale
 from judgments.design.spec import Role
 from judgments.models import Study
-from judgments.services import frames
+from judgments.services import frames, stopping
 
 ANSWERS = {
     Kind.LIKERT: Answer.ORDINAL,
@@ -43,6 +43,7 @@ def load(study: Study) -> HumanData:
             ["stimulus", "participant", "trial", "value", "pseudonym", "position", "rt_ms"]
         ].reset_index(drop=True),
         labels=labels,
+        stopped_early=stopping.is_on(study),
     )
     if data.stimuli.empty:
         raise UserError(f'No target stimulus of "{study}" has a usable rating from an included participant.')

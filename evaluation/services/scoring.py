@@ -45,7 +45,7 @@ def score_all(
         )
         given = [score.probabilities or {} for score in scores]
         found[name] = Scored(
-            values=round_scores([score.value for score in scores]),
+            values=round_scores(pd.Series([score.value for score in scores], dtype=float)),
             reasons=[score.reason for score in scores],
             skipped=Counter(word for score in scores for word in score.skipped),
             probabilities=pd.DataFrame(given) if any(given) else None,

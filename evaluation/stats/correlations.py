@@ -56,4 +56,4 @@ def standardised(values: Floats) -> Floats:
 
 
 def _defined(x: Floats, y: Floats) -> bool:
-    return len(x) >= 3 and np.ptp(x) > 0 and np.ptp(y) > 0
+    return bool(len(x) >= 3 and np.ptp(x) and np.ptp(y))

@@ -61,7 +61,7 @@ def latest(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(run)
     if runs.has_data(study) and access.has_role(request, Role.EDITOR):
         return redirect("run-new", pk)
-    context = {"study": study, "tab": TAB, "has_data": runs.has_data(study)}
+    context: dict[str, Any] = {"study": study, "tab": TAB, "has_data": runs.has_data(study)}
     return render_page(request, "evaluation/no_runs.html", str(study), **context)
 
 

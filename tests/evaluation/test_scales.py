@@ -12,7 +12,7 @@ from composes_web.stimuli import Task
 from evaluation.services import human
 from evaluation.stats import mixed
 from judgments.design.scales import Kind, Scale
-from judgments.models import Summary
+from judgments.models import Fielding, Summary
 
 pytestmark = pytest.mark.usefixtures("known_models")
 
@@ -140,6 +140,20 @@ def test_label_shares_and_accuracy_follow_from_the_votes(rated_study, finished_r
     assert encoder["accuracy"] == (table["encoder_label"] == table["label"]).mean()
     assert encoder["rho_mean"] is None
     assert 0 < encoder["kl"] < run.result["baselines"][0]["kl"]
+
+
+@pytest.mark.parametrize(("task", "kind"), [("entailment", Kind.LABELS), ("plausibility", Kind.YES_NO)])
+def test_a_stop_rule_gives_labels_without_shares(rated_study, finished_run, sign_in, task, kind):
+    study = rated_study(task, kind)
+    Fielding.objects.update_or_create(study=study, defaults={"stop_certainty": 0.95})
+
+    run = finished_run(study, models=["encoder"], nested=False)
+
+    table = scores(run)
+    assert table["label"].equals(table["dawid_skene"])
+    assert not [name for name in table if name.startswith(("share", "human"))]
+    assert (run.result["measure"], model(run, "encoder")["kl"]) == ("accuracy", None)
+    assert "A stop rule ended" in sign_in().get(f"/admin/studies/{study.pk}/human/").text
 
 
 @pytest.fixture
