@@ -1,5 +1,6 @@
 """A sentence encoder in ONNX form, by hub name or from a folder."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -19,6 +20,7 @@ MODEL_FILE = "onnx/model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKENS = 512
 BATCH_TOKENS = 768
+MOST_THREADS = 4
 CONNECT_SECONDS = 10
 
 
@@ -54,6 +56,7 @@ class Encoder:
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        options.intra_op_num_threads = min(os.cpu_count() or 1, MOST_THREADS)
         # Idle threads would otherwise spin, and take the web server's core.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         path = fetch(self.name, MODEL_FILE)

@@ -23,7 +23,9 @@ class SourcesForm(forms.Form):
 
     name = forms.CharField(max_length=100)
     uploads = forms.Field(label="Files", required=False, widget=_ManyFiles)
-    offered = forms.MultipleChoiceField(label="Or files on the server", required=False)
+    offered = forms.MultipleChoiceField(
+        label="Or files on the server", required=False, widget=forms.SelectMultiple({"size": 8})
+    )
     language = forms.CharField(initial="en", help_text="A code, such as en, de or it. It chooses the lemmas.")
     about_files = ""
 

@@ -148,6 +148,8 @@ def finish(folder: Path, how: Annotation) -> Corpus:
         about = {"language": how.language, "parser": Path(how.parser).name, "parsed": parsed, **totals}
         write_json(folder / MANIFEST, {"format": "corpus", "version": VERSION, **about, "shards": shards})
     shutil.rmtree(folder / "pieces", ignore_errors=True)
+    for draft in (folder / "shards").glob(".*"):  # A killed worker's.
+        draft.unlink(missing_ok=True)
     return Corpus(folder)
 
 

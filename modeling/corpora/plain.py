@@ -68,7 +68,7 @@ def annotate(content: bytes, language: str, progress: Progress = quiet) -> Shard
 
 def _chunks(content: bytes) -> tuple[list[str], np.ndarray]:
     """The distinct chunks between white space, and the text as their numbers. Number 0 ends a line."""
-    content = content.strip()
+    content = content.replace("\xa0".encode(), b" ").strip()
     ids = numbering()
     ids[LINE_END]
     blocks = [np.zeros(0, np.intp)]

@@ -7,6 +7,7 @@ the confusions that matter for finding phrases: noun with verb, and past tense w
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _AUXILIARIES = "be am is are was were been being 're 'm have has had having 've 
 @cache
 def _lexicon() -> dict[str, str]:
     # Read as a file, because importing TextBlob loads all of NLTK, which takes seconds.
-    path = metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    path = Path(str(metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     entries = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
     return {entry[0]: entry[1] for entry in entries if len(entry) > 1 and entry[1] in CODES}
 

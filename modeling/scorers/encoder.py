@@ -12,7 +12,7 @@ from modeling.files import Progress, quiet
 from modeling.scorers import Score, sides
 
 # Stimuli whose vectors are in memory at once. Entailment keeps one for every token.
-CHUNK = {Task.PLAUSIBILITY: 5000, Task.SIMILARITY: 20_000, Task.ENTAILMENT: 2000}
+CHUNK = {Task.PLAUSIBILITY: 5000, Task.SIMILARITY: 20_000, Task.ENTAILMENT: 1000}
 
 Texts = tuple[str, ...]
 

@@ -16,10 +16,11 @@ from django.db.models import QuerySet
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
+from composes_web.jobs.models import Job
 from composes_web.projects import audit
 from composes_web.projects.models import Project
 from modeling.files import MANIFEST
-from modeling.models import Stored
+from modeling.models import Corpus, Space, Stored
 
 S = TypeVar("S", bound=Stored)
 MOST_LISTED = 300
@@ -74,9 +75,9 @@ def _hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-def fingerprint(row: Stored, *settings_: Any) -> str:
+def fingerprint(row: Stored, *options: Any) -> str:
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in row.source_paths]
-    return hashlib.sha256(repr((files, row.language, settings_)).encode()).hexdigest()
+    return hashlib.sha256(repr((files, row.language, options)).encode()).hexdigest()
 
 
 @transaction.atomic
@@ -110,29 +111,30 @@ def work_folder(row: Stored) -> Path:
 
 
 def clear_work(row: Stored) -> None:
-    """Remove what was needed only to make `row`: partial counts and uploaded files."""
-    for folder in [work_folder(row), *_upload_folders(row.source_paths)]:
+    """Remove what was needed only to make `row`: partial counts, uploads, and a killed worker's draft."""
+    for folder in [work_folder(row), *row.path.parent.glob(f".*.{row.path.name}")]:
         shutil.rmtree(folder, ignore_errors=True)
+    drop_uploads(row.source_paths)
 
 
 @transaction.atomic
 def discard(row: Stored) -> None:
     if row.job:
         jobs.cancel(row.job)
-        type(row.job).objects.filter(pk=row.job.pk).update(link="")
+        Job.objects.filter(pk=row.job.pk).update(link="")
     type(row)._default_manager.filter(pk=row.pk).delete()
 
     def remove_files() -> None:
-        clear_work(row)
         if not row.folder.startswith("encoded/"):  # Every project's default space is that one folder.
+            clear_work(row)
             shutil.rmtree(row.path, ignore_errors=True)
 
     transaction.on_commit(remove_files)
 
 
 @transaction.atomic
-def delete(row: Any, *, actor: audit.Actor) -> None:
-    if getattr(row, "spaces", None) and row.spaces.filter(facts={}).exists():
+def delete(row: Corpus | Space, *, actor: audit.Actor) -> None:
+    if isinstance(row, Corpus) and row.spaces.filter(facts={}).exists():
         raise UserError(f"A space is still being built from “{row}”. Let it finish, or delete it first.")
     audit.record(project=row.project, actor=actor, action=f"deleted a {row._meta.verbose_name}", subject=row)
     discard(row)
@@ -153,12 +155,8 @@ def save_uploads(uploads: Sequence[UploadedFile]) -> list[Path]:
     return [folder / name for name in names]
 
 
-def _upload_folders(paths: Iterable[Path]) -> set[Path]:
-    return {path.parent for path in paths if path.parent.parent == settings.COMPOSES_HOME / "uploads"}
-
-
 def drop_uploads(paths: Iterable[Path]) -> None:
-    for folder in _upload_folders(paths):
+    for folder in {path.parent for path in paths if path.parent.parent == settings.COMPOSES_HOME / "uploads"}:
         shutil.rmtree(folder, ignore_errors=True)
 
 

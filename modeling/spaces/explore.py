@@ -12,7 +12,7 @@ from modeling.spaces.lookup import read_texts
 from modeling.spaces.store import VectorSpace, dense
 
 # PMI is highest for contexts seen once, which say least.
-STEADY_COUNT = 5
+STEADY_COUNT = 2
 
 
 @dataclass

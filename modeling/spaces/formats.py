@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -62,7 +62,7 @@ def _sidecar(path: Path, ending: str) -> list[str] | None:
         return None
     with files.reading_text(beside) as lines:
         labels = (BLANKS.split(line.strip(" \t\n"))[0] for line in lines)
-        return list(dict.fromkeys(filter(None, labels)))
+        return list(dict.fromkeys(map(text.normalise, filter(None, labels))))
 
 
 def _arranged(path: Path, words: list[str], vectors: np.ndarray) -> Imported:
@@ -73,7 +73,7 @@ def _arranged(path: Path, words: list[str], vectors: np.ndarray) -> Imported:
     first: dict[str, int] = {}
     for row, word in enumerate(words):
         first.setdefault(text.normalise(word), row)
-    kept = list(dict.fromkeys(map(text.normalise, _sidecar(path, ".rows") or first)))
+    kept = _sidecar(path, ".rows") or list(first)
     if kept != words:
         rows = np.array([first.get(word, -1) for word in kept])
         vectors = vectors[rows]
@@ -177,38 +177,55 @@ def _not_a_vector(path: Path, number: int, line: str, wanted: str) -> UserError:
 
 
 def _read_sparse(path: Path) -> Imported:
-    """`row column value` a line. Repeated cells are summed; labels keep the order of first appearance."""
+    """`row column value` a line. Repeated cells are summed."""
+    rows, columns = _Labels(_sidecar(path, ".rows")), _Labels(_sidecar(path, ".cols"))
+    blocks = [(np.zeros(0, np.float32), np.zeros(0, np.int32), np.zeros(0, np.int32))]
+    for cells in _cells(path):
+        block = cells["value"].to_numpy(), rows.number(cells["row"]), columns.number(cells["column"])
+        kept = (block[1] >= 0) & (block[2] >= 0)
+        blocks.append((block[0][kept], block[1][kept], block[2][kept]))
+    values, *places = map(np.concatenate, zip(*blocks, strict=True))
+    if not np.isfinite(values).all():
+        raise _bad_cell(path)
+    matrix = sparse.csr_array((values, places), shape=(len(rows.places), len(columns.places)))
+    matrix.eliminate_zeros()
+    return Imported(list(rows.places), matrix, list(columns.places))
+
+
+def _cells(path: Path) -> Iterator[pd.DataFrame]:
+    types = {"row": "category", "column": "category", "value": "float32"}
     with files.reading_text(path) as stream:
         try:
-            cells = pd.read_csv(
+            yield from pd.read_csv(
                 stream,
                 sep=r"\s+",
-                names=["row", "column", "value"],
+                names=list(types),
                 usecols=[0, 1, 2],
-                dtype={"row": object, "column": object, "value": np.float64},
+                dtype=types,
                 quoting=csv.QUOTE_NONE,
                 na_filter=False,
+                chunksize=BLOCK_NUMBERS,
+                low_memory=False,
             )
         except UnicodeError:
             raise
         except ValueError as error:
             raise _bad_cell(path) from error
-    if not np.isfinite(cells["value"].to_numpy(np.float32)).all():
-        raise _bad_cell(path)
-    rows, row_labels = _numbered(cells.pop("row"), _sidecar(path, ".rows"))
-    columns, column_labels = _numbered(cells.pop("column"), _sidecar(path, ".cols"))
-    kept = (rows >= 0) & (columns >= 0)
-    entries = cells["value"].to_numpy()[kept], (rows[kept], columns[kept])
-    matrix = sparse.csr_array(entries, shape=(len(row_labels), len(column_labels)), dtype=np.float32)
-    matrix.eliminate_zeros()
-    return Imported(row_labels, matrix, column_labels)
 
 
-def _numbered(labels: pd.Series, listed: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
-    codes, seen = pd.factorize(labels.to_numpy())
-    seen = [text.normalise(label) for label in seen]
-    order = list(dict.fromkeys(map(text.normalise, listed) if listed else seen))
-    return pd.Index(order).get_indexer(seen).astype(np.int32)[codes], order
+class _Labels:
+    """Numbers labels as `listed`, and others -1; or, without a list, in order of first appearance."""
+
+    def __init__(self, listed: Sequence[str] | None) -> None:
+        self.fixed = bool(listed)
+        self.places = {label: place for place, label in enumerate(listed or [])}
+
+    def number(self, labels: pd.Series) -> np.ndarray:
+        codes, names = labels.cat.codes.to_numpy(), list(map(text.normalise, labels.cat.categories.tolist()))
+        if not self.fixed:
+            for code in pd.unique(codes).tolist():
+                self.places.setdefault(names[code], len(self.places))
+        return np.array([self.places.get(name, -1) for name in names], np.int32)[codes]
 
 
 def _bad_cell(path: Path) -> UserError:

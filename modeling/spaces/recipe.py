@@ -63,7 +63,11 @@ class Recipe:
         limits=(1, 1_000_000),
     )
     weight: str | None = _option(
-        None, "Weight", "Usually PPMI; LMI for dependencies, tf-idf for documents.", kind=str, choices=WEIGHTS
+        None,
+        "Weight",
+        "Usually PPMI; tf-idf for documents, and LMI for dependencies left unreduced.",
+        kind=str,
+        choices=WEIGHTS,
     )
     smoothing: float | None = _option(
         None,
@@ -96,7 +100,9 @@ class Recipe:
                 raise UserError(f"{rules['label']} must be from {low:,} to {high:,}, not {value:,}.")
 
     def settled(self) -> "Recipe":
-        weight = self.weight or {"dependencies": "lmi", "documents": "tfidf"}.get(self.contexts, "ppmi")
+        # Distributional Memory is LMI, unreduced. Under SVD, LMI's few huge cells would drown the rest.
+        memory = self.contexts == "dependencies" and self.reduction == "none"
+        weight = self.weight or ("lmi" if memory else "tfidf" if self.contexts == "documents" else "ppmi")
         usual_smoothing = 0.75 if weight == "ppmi" else 1.0
         return replace(
             self,

@@ -7,69 +7,63 @@ from scipy import linalg, sparse
 
 from modeling.files import Progress, quiet
 
-BLOCK = 48
+BLOCK = 32
 # Lanczos stops once no wanted pair's residual exceeds this share of its eigenvalue.
 TOLERANCE = 0.01
 MOST_STEPS = 8  # Times the number of dimensions.
-# Rows fuller than this are multiplied as dense ones: BLAS does twenty times the work in the same time.
-DENSE_SHARE = 0.08
-DENSE_CELLS = 60_000_000
 EXACT_SIDE = 1500
 NMF_ITERATIONS = 100
-
-
-class _Gram:
-    """X'X as a product, with the fullest rows of X held apart as a dense block."""
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        filled = np.diff(matrix.indptr)
-        order = np.argsort(-filled, kind="stable")
-        full = min(int((filled > DENSE_SHARE * matrix.shape[1]).sum()), DENSE_CELLS // matrix.shape[1])
-        self.dense = matrix[order[:full]].toarray()
-        self.sparse = matrix[order[full:]]
-
-    def __matmul__(self, block: np.ndarray) -> np.ndarray:
-        return self.dense.T @ (self.dense @ block) + self.sparse.T @ (self.sparse @ block)
-
-    def whole(self) -> np.ndarray:
-        return self.dense.T @ self.dense + (self.sparse.T @ self.sparse).toarray()
 
 
 def _lanczos(
     matrix: sparse.csr_array, dims: int, seed: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The top eigenpairs of X'X, smallest first, by block Lanczos with full reorthogonalisation."""
-    gram, side = _Gram(matrix), matrix.shape[1]
+    """The top eigenpairs of X'X, smallest first, by block Lanczos with full reorthogonalisation.
+
+    A block of vectors shares one pass over X, which is where the time goes. Vectors are rows here.
+    """
+    side, kind = matrix.shape[1], matrix.dtype
     most = min(MOST_STEPS * dims + 10 * BLOCK, side) // BLOCK * BLOCK
-    basis = np.empty((most, side), matrix.dtype)
-    projected = np.zeros((most, most))
-    block = np.linalg.qr(np.random.default_rng(seed).standard_normal((side, BLOCK), matrix.dtype))[0]
-    next_check = 3 * dims + 4 * BLOCK
+    basis, projected = np.empty((most, side), kind), np.zeros((most, most), kind)
+    rng, rounding = np.random.default_rng(seed), np.finfo(kind).eps
+    block, _ = _orthonormal(rng.standard_normal((BLOCK, side), kind))
+    largest, next_check = 0.0, 3 * dims + 8 * BLOCK
     for size in range(BLOCK, most + 1, BLOCK):
         progress(min(size / (next_check + BLOCK), 0.99), "Reducing by SVD")
-        basis[size - BLOCK : size] = block.T
-        known = basis[:size]
-        product = gram @ np.ascontiguousarray(block)
-        projected[size - BLOCK : size, :size] = (known @ product).T
-        rest = product - known.T @ projected[size - BLOCK : size, :size].T.astype(matrix.dtype)
-        block, coupling = linalg.qr(rest, mode="economic", check_finite=False)
-        # Once more, since rounding leaves some of the basis behind, and a spent space leaves nothing else.
-        block = linalg.qr(block - known.T @ (known @ block), mode="economic", check_finite=False)[0]
+        basis[size - BLOCK : size] = block
+        product = (matrix.T @ (matrix @ np.ascontiguousarray(block.T))).T
+        # Once X's rank is spent nothing is left, and noise at the level of rounding gives new directions.
+        largest = max(largest, np.abs(product).max())
+        product += 10 * rounding * largest * (rng.random(product.shape, kind) - 0.5)
+        # On paper only the last two blocks need taking out. The second pass takes out what rounding left.
+        for known in (slice(max(size - 2 * BLOCK, 0), size), slice(size)):
+            along = product @ basis[known].T
+            projected[size - BLOCK : size, known] += along
+            product -= along @ basis[known]
+        block, coupling = _orthonormal(product)
+        if np.abs(coupling.diagonal()).min() < 100 * np.abs(along).max():  # Little but rounding was left.
+            block, _ = _orthonormal(block - (block @ basis[:size].T) @ basis[:size])
         if size >= min(next_check, most):
-            values, vectors = linalg.eigh(projected[:size, :size].astype(matrix.dtype), driver="evd")
+            values, vectors = linalg.eigh(projected[:size, :size], driver="evd")
             values, vectors = values[-dims:], vectors[:, -dims:]
             residuals = np.linalg.norm(coupling @ vectors[-BLOCK:], axis=0)
-            if (residuals <= TOLERANCE * values + 10 * np.finfo(matrix.dtype).eps * values[-1]).all():
+            if (residuals <= TOLERANCE * values + 100 * rounding * values[-1]).all():
                 break
-            next_check = size + max(BLOCK, dims // 2)
-    return values, known.T @ vectors
+            next_check = size + max(BLOCK, dims // 3)
+    return values, basis[:size].T @ vectors
+
+
+def _orthonormal(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    q, r = linalg.qr(rows.T, mode="economic", check_finite=False)
+    return q.T, r
 
 
 def _eigenpairs(
     matrix: sparse.csr_array, dims: int, seed: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     if matrix.shape[1] <= max(EXACT_SIDE, 4 * dims):
-        values, vectors = linalg.eigh(_Gram(matrix.astype(np.float64)).whole(), driver="evd")
+        precise = matrix.astype(np.float64)
+        values, vectors = linalg.eigh((precise.T @ precise).toarray(), driver="evd")
         return values[-dims:], vectors[:, -dims:]
     values, vectors = _lanczos(matrix, dims, seed, progress)
     if values[0] < 1e-4 * values[-1]:  # Too wide a range for single precision, as raw counts have.

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import wordfreq
 from scipy import sparse
 
 from modeling import text
@@ -15,7 +14,7 @@ from modeling.files import MANIFEST, publishing, read_json, read_manifest, write
 VERSION = 1
 SPARSE_PARTS = ("data", "indices", "indptr")
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def row_norms(matrix: Matrix) -> np.ndarray:
@@ -127,6 +126,8 @@ class VectorSpace:
         if self.has("frequencies"):
             shares = self.part("frequencies") / self.manifest["tokens"]
             return dict(zip(self.words, shares.tolist(), strict=True))
+        import wordfreq  # Slow to import, and a space built from a corpus does without it.
+
         known = self.language in wordfreq.available_languages()
         return wordfreq.get_frequency_dict(self.language) if known else {}
 

@@ -35,7 +35,7 @@ def tabulate(counts: sparse.csr_array, rows: list[str], label: Label, recipe: Re
     """Keep the `most` commonest columns. Expected counts come from the whole tally."""
     if counts.shape[1] <= most:
         keys = np.arange(counts.shape[1])
-        totals = np.zeros(len(keys))
+        totals: np.ndarray = np.zeros(len(keys))
         np.add.at(totals, counts.indices, counts.data.astype(np.float64))
         kept = keys
     else:

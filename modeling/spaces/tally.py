@@ -21,7 +21,7 @@ def tally(pairs: Iterable[Pairs], shape: tuple[int, int]) -> sparse.csr_array:
     total = sparse.csr_array(shape, dtype=np.uint32)
     pending: list[np.ndarray] = []
     for rows, columns in pairs:
-        keys = rows.astype(kind)
+        keys: np.ndarray = rows.astype(kind)
         keys *= shape[1]
         keys += columns.astype(kind, copy=False)
         pending.append(keys[columns >= 0])

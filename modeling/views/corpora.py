@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -7,7 +9,7 @@ from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.access import current_project, get_scoped
 from composes_web.projects.models import Role
 from modeling.forms import CorpusForm
-from modeling.models import Corpus, Stored
+from modeling.models import Corpus, Space
 from modeling.services import corpora, stored
 
 
@@ -30,8 +32,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page
 @require_POST
-def delete(request: HttpRequest, pk: int, model: type[Stored]) -> HttpResponse:
-    row = get_scoped(request, model, Role.EDITOR, pk=pk)
+def delete(request: HttpRequest, pk: int, model: type[Corpus | Space]) -> HttpResponse:
+    row: Any = get_scoped(request, model, Role.EDITOR, pk=pk)
     stored.delete(row, actor=request.user)
     messages.success(request, f"Deleted {row}.")
     return redirect(f"admin:modeling_{model._meta.model_name}_changelist")
