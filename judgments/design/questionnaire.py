@@ -1,4 +1,4 @@
-"""Reads what a participant types: the questionnaire, and the closing comment."""
+"""The questionnaire's entries, and what a participant types into them or into the closing comment."""
 
 import math
 import re
@@ -7,10 +7,34 @@ from typing import Any
 
 from composes_web.errors import UserError
 
+KINDS = {"text": "Text", "number": "Number", "choice": "One of several options"}
+MAX_QUESTIONS = 50
 MAX_CHARACTERS = 2_000
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 Entry = Mapping[str, Any]
+
+
+def make_question(
+    *, name: str, label: str, kind: str, options: list[str], required: bool, eligible: list[str]
+) -> dict[str, Any]:
+    """One entry of `Study.questionnaire`. If `eligible` lists options, any other screens a person out."""
+    if kind not in KINDS:
+        raise UserError(f"A question is of one of these kinds: {', '.join(KINDS)}.")
+    if kind != "choice":
+        options, eligible = [], []
+    elif len(set(options)) < max(2, len(options)):
+        raise UserError("Give two or more different options, one a line.")
+    if strangers := [option for option in eligible if option not in options]:
+        raise UserError(f'"{strangers[0]}" is not one of the options. Spell it as it is spelt there.')
+    return {
+        "name": name,
+        "label": label,
+        "kind": kind,
+        "options": options,
+        "required": required or bool(eligible),
+        "eligible": eligible,
+    }
 
 
 def read_text(raw: object, words: Mapping[str, str]) -> str:

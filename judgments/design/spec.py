@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from composes_web.errors import UserError
+
 MAX_TRIALS = 5_000  # for one participant
 MAX_PLACES = 100_000
 MAX_POOL_RATINGS = 2_000_000
@@ -43,6 +45,14 @@ class Design:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Design":
         return cls(**{**stored, "layout": Layout(stored.get("layout", Layout.LATIN))})
+
+    def validate(self) -> None:
+        if min(self.ratings_per_stimulus, self.targets_per_participant) < 1:
+            raise UserError("A pool needs at least one rating a stimulus, and one target a participant.")
+        if min(self.gap, self.fillers_first, self.break_every) < 0:
+            raise UserError("The gap, the fillers first and the trials between breaks cannot be negative.")
+        if not self.shuffle and (self.gap or self.fillers_first):
+            raise UserError("A gap or fillers first needs shuffled trials. Shuffle, or set both to 0.")
 
     def __str__(self) -> str:
         if self.layout is not Layout.POOL:
