@@ -19,6 +19,21 @@ def shared_data():
     return Path(folder)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--services-only", action="store_true", help="only tests of the database, with no browser"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--services-only"):
+        items[:] = [item for item in items if _uses_database(item) and "browser" not in item.fixturenames]
+
+
+def _uses_database(item):
+    return bool({"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI has everything that a test can need, so a skip there is a fault."""

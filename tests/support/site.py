@@ -99,6 +99,10 @@ def postgres_site(tmp_path):
         pytest.skip("COMPOSES_TEST_POSTGRES and COMPOSES_TEST_REDIS name no servers")
     import psycopg
 
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        # Two sites on one Redis database would take each other's messages.
+        redis_url = urlsplit(redis_url)._replace(path=str(1 + int(worker.removeprefix("gw")) % 15)).geturl()
+
     name = f"composes_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")

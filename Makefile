@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test check constraints
+
+demo: $(VENV)/.installed
+	$(BIN)/composes serve --demo $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+ifdef COMPOSES_TEST_POSTGRES
+	DATABASE_URL=$(COMPOSES_TEST_POSTGRES) REDIS_URL=$(COMPOSES_TEST_REDIS) \
+		$(BIN)/pytest --numprocesses=2 --dist=loadfile --services-only $(ARGS)
+else
+	@echo "Skipped the pass on PostgreSQL and Redis: COMPOSES_TEST_POSTGRES names no server."
+endif
+
+check: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings=tests.settings
+
+constraints: $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --all-extras --no-header --no-annotate \
+		--python-version 3.11 pyproject.toml --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("COMPOSES needs Python 3.11 to 3.13. Name one: make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing COMPOSES into $(VENV). The first time takes a minute or two."
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing COMPOSES and its test tools into $(VENV). The first time takes a minute or two."
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ $(VENV)/.installed
