@@ -2,9 +2,7 @@
 
 from django.urls import include, path
 
-from judgments.views import studies
-
 urlpatterns = [
     path("", include("judgments.views.table_urls")),
-    path("studies/<int:pk>/", studies.overview, name="study"),
+    path("", include("judgments.views.study_urls")),
 ]

@@ -1,3 +1,3 @@
-from judgments.admin import stimulus_sets, studies
+from judgments.admin import panels, stimulus_sets, studies
 
-__all__ = ["stimulus_sets", "studies"]
+__all__ = ["panels", "stimulus_sets", "studies"]

@@ -8,6 +8,7 @@ from judgments.models import Participant, Study
 
 @admin.register(Study)
 class StudyAdmin(ProjectAdmin):
+    add_route = "study-new"
     list_display = ["title", "task", "state", "origin", "participants_included", "created_at"]
     list_filter = ["state", "task", "origin"]
     search_fields = ["title", "slug"]

@@ -1,4 +1,5 @@
 from judgments.models.fielding import Fielding, Tally
+from judgments.models.panels import Panel, Ruling, Vote
 from judgments.models.participants import Participant, RecruiterId
 from judgments.models.ratings import Rating, Summary
 from judgments.models.stimuli import Stimulus, StimulusSet
@@ -6,13 +7,16 @@ from judgments.models.studies import Study, StudyList
 
 __all__ = [
     "Fielding",
+    "Panel",
     "Participant",
     "Rating",
     "RecruiterId",
+    "Ruling",
     "Stimulus",
     "StimulusSet",
     "Study",
     "StudyList",
     "Summary",
     "Tally",
+    "Vote",
 ]

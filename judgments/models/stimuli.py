@@ -30,7 +30,7 @@ class StimulusSet(Scoped):
 
     @property
     def frozen(self) -> bool:
-        return self.studies.exclude(state="draft").exists()
+        return self.studies.exclude(state="draft").exists() or self.panels.exists()
 
     def lock(self) -> None:
         """Hold the set until the transaction ends, so that an edit and a launch cannot cross."""
@@ -41,7 +41,7 @@ class StimulusSet(Scoped):
         self.lock()
         if self.frozen:
             raise UserError(
-                f'A launched study shows "{self}", so it cannot change. Make a copy and edit that.'
+                f'A launched study or a panel shows "{self}", so it cannot change. Make a copy and edit that.'
             )
 
 

@@ -164,6 +164,8 @@ def delete_set(stimulus_set: StimulusSet, *, actor: Actor = None) -> None:
     stimulus_set.lock()
     if study := stimulus_set.studies.first():
         raise UserError(f'The study "{study}" uses this set. Delete that study first.')
+    if panel := stimulus_set.panels.first():
+        raise UserError(f'The panel "{panel}" uses this set. Delete that panel first.')
     audit.record(project=stimulus_set.project, actor=actor, action="deleted stimuli", subject=stimulus_set)
     stimulus_set.delete()
 

@@ -20,6 +20,7 @@ from judgments.design.scales import Kind, Scale
 from judgments.design.spec import MAX_PLACES, Design, Layout, Trial
 from judgments.models import StimulusSet, Study, StudyList
 from judgments.services import plans
+from judgments.services.stimulus_sets import copy_set
 
 PLACES_A_LIST = 10
 SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
@@ -108,6 +109,7 @@ def check_study(study: Study) -> tuple[checks.Report, list[list[Trial]]]:
     errors = checks.stimulus_errors(rows, Task(study.task), scale)
     try:
         scale.validate()
+        study.design.validate()
         lists = plans.draw_lists(study, rows) if study.is_draft else [own.trials for own in study.lists.all()]
     except UserError as error:
         return checks.Report([*errors, str(error)], [], [], []), []
@@ -190,8 +192,6 @@ def add_places(study: Study, count: int, *, actor: Actor = None) -> None:
 @transaction.atomic
 def copy_study(study: Study, *, slug: str = "") -> Study:
     """A draft that shows the same, with its own editable copy of the stimuli and none of the ratings."""
-    from judgments.services.stimulus_sets import copy_set
-
     shown = {
         name: getattr(study, name) for name in Study.SHOWN if name not in ("task", "stimulus_set_id", "seed")
     }

@@ -2,14 +2,25 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
 from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.errors import UserError
 from composes_web.projects.models import Project
+from composes_web.stimuli import Task
 from composes_web.tables import FORMATS, format_for, save_pieces
-from judgments.services import exports, studies
+from judgments.design import defaults
+from judgments.design.scales import Kind
+from judgments.design.spec import Design, Layout
+from judgments.models import Study
+from judgments.services import archives, exports, stimulus_sets, studies
+from judgments.services.links import participant_link
+
+STATES = {"pause": Study.State.PAUSED, "resume": Study.State.OPEN, "close": Study.State.CLOSED}
 
 
 class Command(ComposesCommand):
-    help = "Create, launch and export studies."
+    help = "Create, launch, look after and export studies."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -20,23 +31,124 @@ class Command(ComposesCommand):
             add_project_option(sub)
             return sub
 
-        action("launch", "Check a draft, and open it to participants.")
+        add_project_option(actions.add_parser("list", help="List the project's studies."))
+
+        create = action("create", "Make a draft from a table of stimuli.")
+        create.add_argument("--task", choices=[task.value for task in Task], required=True)
+        create.add_argument("--stimuli", metavar="FILE", type=Path, required=True)
+        create.add_argument(
+            "--places", metavar="N", type=int, help="participants in all (default: 10 a list)"
+        )
+        create.add_argument("--scale", choices=[kind.value for kind in Kind], help="default: the task's")
+        create.add_argument("--design", choices=[layout.value for layout in Layout], default="latin")
+        create.add_argument("--ratings", metavar="K", type=int, help="in a pool: ratings a stimulus (10)")
+        create.add_argument("--targets", metavar="N", type=int, help="in a pool: targets a participant (50)")
+        create.add_argument("--encoding", default="", help="of FILE, if it is not Unicode or Windows-1252")
+
+        action("check", "Print the design check.")
+        action("launch", "Check a draft, open it to participants, and print its link.")
+        for name in STATES:
+            action(name, f"{name.title()} new starts." if name != "close" else "End new starts.")
+        action("add-places", "Ask for more participants.").add_argument("count", metavar="N", type=int)
+        action("copy", "Make a draft that shows the same.").add_argument("new_slug", metavar="NEW_SLUG")
 
         export = action("export", "Write one of a study's tables.")
         export.add_argument("--table", choices=exports.TABLES, default="ratings")
         export.add_argument("--format", choices=FORMATS, help="default: by the ending of FILE, or csv")
         export.add_argument("--out", metavar="FILE", type=Path, help="default: standard output")
 
-    def handle(self, *, action: str, **options: Any) -> None:
-        getattr(self, f"do_{action}")(**options)
+        action("archive", "Write the whole study as one zip file.").add_argument("file", type=Path)
+        action("unpack", "Import an archive as the study SLUG.").add_argument("file", type=Path)
 
-    def do_launch(self, *, project: Project, slug: str, **options: Any) -> None:
-        studies.launch(studies.get_study(project, slug))
+    def handle(self, *, action: str, **options: Any) -> None:
+        if action not in ("list", "create", "unpack"):
+            options["study"] = studies.get_study(options["project"], options["slug"])
+        if action in STATES:
+            studies.set_state(options["study"], STATES[action])
+        else:
+            getattr(self, f"do_{action.replace('-', '_')}")(**options)
+
+    def do_list(self, *, project: Project, **options: Any) -> None:
+        for study in project.studies.order_by("pk"):
+            self.stdout.write(f"{study.slug}\t{study.task}\t{study.state}\t{study.origin}")
+
+    @transaction.atomic
+    def do_create(
+        self, *, project: Project, slug: str, stimuli: Path, places: int | None, **options: Any
+    ) -> None:
+        task = Task(options["task"])
+        kind = Kind(options["scale"] or defaults.kinds_for(task)[0])
+        if kind not in defaults.kinds_for(task):
+            raise UserError(f"The {task} task takes these scales: {', '.join(defaults.kinds_for(task))}.")
+        if places is not None and places < 1:
+            raise UserError("--places must be at least 1.")
+        stimulus_set, notes = stimulus_sets.import_stimuli(
+            project=project, name=slug, source=stimuli, task=task, encoding=options["encoding"]
+        )
+        study = studies.create_study(
+            project=project,
+            slug=slug,
+            task=task,
+            stimulus_set=stimulus_set,
+            scale=defaults.default_scale(task, kind),
+            design=_design(places=places, **options),
+            places=places or 0,
+        )
+        check, _ = studies.check_study(study)
+        if check.errors:
+            raise UserError("\n".join(["Nothing was created.", *check.errors]))
+        for note in [*notes, *check.warnings]:
+            report(note)
+        report(f'Made the draft "{slug}". Open it to participants with: composes study launch {slug}')
+
+    def do_check(self, *, study: Study, **options: Any) -> None:
+        if not study.is_collected:
+            raise UserError(f'"{study}" was not designed here. Copy it, and check the copy.')
+        check, _ = studies.check_study(study)
+        if check.errors:
+            raise UserError("\n".join(check.errors))
+        places = studies.wanted_places(study, check.lists)
+        self.stdout.write(
+            f"Lists: {check.lists}. Places: {places}. Trials: {check.trials}. Minutes: {check.minutes:.1f}."
+        )
+        for mark, lines in (("warning", check.warnings), ("ok", check.passed)):
+            for line in lines:
+                self.stdout.write(f"{mark}: {line}")
+
+    def do_launch(self, *, study: Study, **options: Any) -> None:
+        studies.launch(study)
+        report(f"The study is open, with {study.places:,} places. While `composes serve` runs, its link is:")
+        self.stdout.write(participant_link(study))
+
+    def do_add_places(self, *, study: Study, count: int, **options: Any) -> None:
+        studies.add_places(study, count)
+        report(f"The study now has {study.places:,} places.")
+
+    def do_copy(self, *, study: Study, new_slug: str, **options: Any) -> None:
+        studies.copy_study(study, slug=new_slug)
 
     def do_export(
-        self, *, project: Project, slug: str, table: str, format: str | None, out: Path | None, **options: Any
+        self, *, study: Study, table: str, format: str | None, out: Path | None, **options: Any
     ) -> None:
-        study = studies.get_study(project, slug)
         if table == "ratings" and study.summaries.exists():
             report("This study's means or labels are in the table of stimuli: use --table stimuli.")
         save_pieces(out, exports.export_study(study, table=table, format=format or format_for(out)))
+
+    def do_archive(self, *, study: Study, file: Path, **options: Any) -> None:
+        save_pieces(file, archives.archive_pieces(study))
+
+    def do_unpack(self, *, project: Project, slug: str, file: Path, **options: Any) -> None:
+        study = archives.read_archive(file, project=project, slug=slug)
+        report(f'Imported "{study.slug}", with {study.ratings.count():,} ratings.')
+
+
+def _design(
+    *, design: str, ratings: int | None, targets: int | None, places: int | None, **options: Any
+) -> Design:
+    sizes = {"ratings_per_stimulus": ratings, "targets_per_participant": targets}
+    given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
+    if design == Layout.POOL and places:
+        raise UserError("A pool works out its own places. Set --ratings and --targets in place of --places.")
+    if design != Layout.POOL and given:
+        raise UserError("--ratings and --targets need --design pool.")
+    return Design(Layout(design), **given)

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django import forms
+
+
+class LinesField(forms.CharField):
+    """A list of texts, typed one a line. With `keep_blank`, an empty line between others is an empty text."""
+
+    def __init__(self, *, rows: int = 3, keep_blank: bool = False, **kwargs: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows, "dir": "auto"}), required=False, **kwargs)
+        self.keep_blank = keep_blank
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return list(initial or []) != self.clean(data)
+
+    def clean(self, value: Any) -> list[str]:
+        lines = [line.strip() for line in super().clean(value).splitlines()]
+        return lines if self.keep_blank else list(filter(None, lines))
+
+
+def only_when(field: forms.Field, control: str, *values: str) -> None:
+    """Show the field only while the control named `control` has one of `values`."""
+    field.widget.attrs["data-when"] = f"{control}:{','.join(values)}"
+
+
+def text_area(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "dir": "auto"})

@@ -1,0 +1,223 @@
+"""The steps that set a study up. Each form starts from a study, and `apply` writes its answers onto it."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from django import forms
+
+from composes_web.errors import UserError
+from composes_web.stimuli import Task
+from judgments.design import defaults, questionnaire, wording
+from judgments.design.scales import KIND_NAMES, Kind
+from judgments.design.spec import MAX_PLACES, MAX_TRIALS, Design, Layout
+from judgments.forms.fields import LinesField, only_when, text_area
+from judgments.models import Study
+from judgments.services import studies
+
+MAX_TEXT = 50_000
+
+
+class StepForm(forms.Form):
+    def __init__(self, data: Any, study: Study) -> None:
+        super().__init__(data)
+        self.study = study
+        self.start()
+
+    def start(self) -> None:
+        self.initial = {name: getattr(self.study, name) for name in self.fields}
+
+    def apply(self) -> None:
+        for name, value in self.cleaned_data.items():
+            setattr(self.study, name, value)
+
+
+class ScaleForm(StepForm):
+    """A field named KIND__SETTING sets that setting of the scale, when that kind is chosen."""
+
+    kind = forms.TypedChoiceField(label="Scale", coerce=Kind, widget=forms.RadioSelect)
+    likert__low = forms.IntegerField(label="Lowest point", required=False)
+    likert__high = forms.IntegerField(label="Highest point", required=False)
+    likert__labels = LinesField(
+        label="Labels",
+        keep_blank=True,
+        help_text="One a line, lowest first: two for the ends, or one for every point. A line may be empty.",
+    )
+    slider__low = forms.FloatField(label="Lowest value", required=False)
+    slider__high = forms.FloatField(label="Highest value", required=False)
+    slider__step = forms.FloatField(label="Step", required=False, min_value=0)
+    slider__labels = LinesField(
+        label="Anchors", help_text="One a line, lowest first. They are evenly spaced."
+    )
+    magnitude__reference = forms.CharField(label="Reference text", required=False, max_length=2000)
+    magnitude__reference_value = forms.FloatField(label="The reference's value", required=False)
+    yes_no__labels = LinesField(label="Labels", rows=2, help_text="The word for no, then the word for yes.")
+    best_worst__labels = LinesField(label="Labels", rows=2, help_text="The best, then the worst.")
+    labels__labels = LinesField(
+        label="Labels", help_text="For entailment, neutral and contradiction, in order."
+    )
+    both_directions = forms.BooleanField(
+        label="Also ask whether the second text entails the first", required=False
+    )
+
+    def start(self) -> None:
+        task, scale = Task(self.study.task), self.study.scale
+        self.scales = {kind: defaults.default_scale(task, kind) for kind in defaults.kinds_for(task)}
+        self.scales[scale.kind] = scale
+        kinds: Any = self.fields["kind"]
+        kinds.choices = [(kind.value, KIND_NAMES[kind]) for kind in self.scales]
+        self.initial = {"kind": scale.kind.value, "both_directions": scale.both_directions}
+        for name, kind, setting in self._settings():
+            if kind in self.scales:
+                value = getattr(self.scales[kind], setting)
+                self.initial[name] = f"{value:.15g}" if isinstance(value, float) else value
+                only_when(self.fields[name], "kind", kind)
+            else:
+                del self.fields[name]
+        if task is not Task.ENTAILMENT:
+            del self.fields["both_directions"]
+
+    def _settings(self) -> list[tuple[str, Kind, str]]:
+        parts = [name.partition("__") for name in self.fields if "__" in name]
+        return [(kind + joint + setting, Kind(kind), setting) for kind, joint, setting in parts]
+
+    def apply(self) -> None:
+        data = self.cleaned_data
+        settings = {"both_directions": data.get("both_directions", False)}
+        for name, kind, setting in self._settings():
+            if kind is data["kind"]:
+                if data[name] is None:
+                    raise UserError(f'Fill in "{self.fields[name].label}".')
+                settings[setting] = tuple(data[name]) if setting == "labels" else data[name]
+        studies.set_scale(self.study, replace(self.scales[data["kind"]], **settings))
+
+
+def _count(label: str, help_text: str = "", *, least: int = 0, most: int = MAX_TRIALS) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, min_value=least, max_value=most)
+
+
+class DesignForm(StepForm):
+    layout = forms.TypedChoiceField(
+        label="Who sees what",
+        coerce=Layout,
+        widget=forms.RadioSelect,
+        choices=[
+            (Layout.LATIN.value, "Latin square: everyone sees each item once, in one of its conditions"),
+            (Layout.ALL.value, "Everyone rates everything"),
+            (Layout.POOL.value, "Sparse pool: everyone sees a share of the items, for large sets"),
+        ],
+    )
+    places = forms.IntegerField(
+        label="Participants",
+        help_text=f"In all. Leave it empty for {studies.PLACES_A_LIST} on each list. You can add more later.",
+        required=False,
+        min_value=1,
+        max_value=MAX_PLACES,
+    )
+    ratings_per_stimulus = _count("Ratings a stimulus", least=1, most=1000)
+    targets_per_participant = _count(
+        "Targets a participant", "Fillers, practice and checks come on top.", least=1
+    )
+    shuffle = forms.BooleanField(label="Shuffle the trials for each participant", required=False)
+    gap = _count("Gap between targets of one condition", "Other trials in between, at the least.", most=50)
+    fillers_first = _count("Fillers first", "How many fillers begin each block.")
+    shuffle_blocks = forms.BooleanField(
+        label="Shuffle the order of blocks",
+        help_text='Blocks come from the stimulus set\'s "block" column, and have a break between them.',
+        required=False,
+    )
+    break_every = _count("Trials between breaks", "0 for no breaks within a block.")
+
+    def start(self) -> None:
+        self.initial = {**asdict(self.study.design), "places": self.study.places or None}
+        only_when(self.fields["places"], "layout", Layout.LATIN, Layout.ALL)
+        for name in ("ratings_per_stimulus", "targets_per_participant"):
+            only_when(self.fields[name], "layout", Layout.POOL)
+
+    def apply(self) -> None:
+        settings = dict(self.cleaned_data)
+        self.study.places = settings.pop("places") or 0
+        design = Design(**settings)
+        design.validate()
+        self.study.design = design
+
+
+def _markdown(label: str, rows: int, help_text: str = "") -> forms.CharField:
+    return forms.CharField(
+        label=label, widget=text_area(rows), max_length=MAX_TEXT, help_text=help_text, required=False
+    )
+
+
+class TextsForm(StepForm):
+    heading = forms.CharField(label="Title that participants see", max_length=200)
+    language = forms.RegexField(
+        r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z",
+        max_length=35,
+        help_text="A language tag, such as en, de, pt-BR or he. It sets fonts and the direction of writing.",
+        error_messages={"invalid": "Use a language tag, such as en, de, pt-BR or he."},
+    )
+    consent = _markdown("Consent", 8, "Put your ethics board's wording and your contact details here.")
+    instructions = _markdown("Instructions", 10)
+    question = forms.CharField(label="Question on every trial", max_length=1000)
+    debrief = _markdown("Debrief", 3, "Shown at the end, with the completion code.")
+
+
+class WordingForm(StepForm):
+    def start(self) -> None:
+        for key, default in wording.WORDS.items():
+            widget = forms.TextInput({"dir": "auto"})
+            self.fields[key] = forms.CharField(label=default, required=False, max_length=1000, widget=widget)
+        self.initial = self.study.wording
+
+    def apply(self) -> None:
+        self.study.wording = {key: text for key, text in self.cleaned_data.items() if text}
+
+
+class QuestionForm(forms.Form):
+    label = forms.CharField(label="Question", max_length=1000)
+    name = forms.SlugField(label="Column name in the export", max_length=60)
+    kind = forms.ChoiceField(label="Answer", choices=list(questionnaire.KINDS.items()), initial="text")
+    options = LinesField(help_text="One a line.")
+    eligible = LinesField(
+        label="Eligible options",
+        rows=2,
+        help_text="Anyone who chooses another option is screened out. Leave it empty to let everyone in.",
+    )
+    required = forms.BooleanField(label="An answer is required", required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("options", "eligible"):
+            only_when(self.fields[name], self.add_prefix("kind"), "choice")
+
+    def clean(self) -> None:
+        if not self.errors:
+            try:
+                self.question = questionnaire.make_question(
+                    **{n: self.cleaned_data[n] for n in self.base_fields}
+                )
+            except UserError as error:
+                raise forms.ValidationError(str(error)) from None
+
+
+class BaseQuestionnaireForm(forms.BaseFormSet):
+    def __init__(self, data: Any, study: Study) -> None:
+        super().__init__(data, initial=study.questionnaire)
+        self.study = study
+        self.extra = int(study.is_draft)
+
+    def apply(self) -> None:
+        kept = [form for form in self.forms if form.cleaned_data and form not in self.deleted_forms]
+        names = [form.question["name"] for form in kept]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise UserError(f'Two questions have the column name "{repeated[0]}". Rename one.')
+        self.study.questionnaire = [form.question for form in kept]
+
+
+QuestionnaireForm: Any = forms.formset_factory(
+    QuestionForm,
+    BaseQuestionnaireForm,
+    can_delete=True,
+    can_delete_extra=False,
+    max_num=questionnaire.MAX_QUESTIONS,
+    validate_max=True,
+)

@@ -1,0 +1,78 @@
+"""The one-line summary of each step that a study's overview lists."""
+
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.urls import reverse
+
+from judgments.design.spec import Layout, Role
+from judgments.importing.stimuli import counted
+from judgments.models import Study
+from judgments.views.setup import STEPS
+
+
+class Line(NamedTuple):
+    title: str
+    summary: str
+    url: str = ""
+    verb: str = "View"
+
+
+def step_lines(study: Study, *, can_edit: bool) -> list[Line]:
+    verb = "Edit" if can_edit and study.is_draft else "View"
+    stimuli = Line("Stimuli", _stimuli(study), study.stimulus_set.get_absolute_url(), verb)
+    if not study.is_collected:
+        return [stimuli, Line("Scale", str(study.scale))]
+    summaries = {
+        "scale": str(study.scale),
+        "design": _design(study),
+        "texts": f"“{study.question}”",
+        "questionnaire": ", ".join(question["name"] for question in study.questionnaire) or "None",
+        "wording": f"{len(study.wording)} changed" if study.wording else "In English, unchanged",
+    }
+    return [
+        stimuli,
+        *(
+            Line(STEPS[name].title, summary, reverse("study-step", args=[study.pk, name]), verb)
+            for name, summary in summaries.items()
+        ),
+        Line(
+            "Recruiter and quality rules",
+            "Where participants come from, and whose ratings count",
+            reverse("study-recruiter", args=[study.pk]),
+            "Open",
+        ),
+        Line(
+            "Design check", "Balance, lengths, time and cost", reverse("study-check", args=[study.pk]), "Open"
+        ),
+    ]
+
+
+def _stimuli(study: Study) -> str:
+    stimuli = study.stimulus_set.stimuli.order_by()
+    roles = dict(stimuli.values_list("role").annotate(Count("pk")))
+    spread = stimuli.filter(role=Role.TARGET).aggregate(
+        items=Count("item", distinct=True), conditions=Count("condition", distinct=True)
+    )
+    parts = [counted(roles.pop(Role.TARGET, 0), "target") + " in " + counted(spread["items"], "item")]
+    if spread["conditions"] > 1:
+        parts[0] += f" and {spread['conditions']:,} conditions"
+    parts += [
+        counted(n, "practice trial" if role == Role.PRACTICE else role) for role, n in sorted(roles.items())
+    ]
+    return f"{study.stimulus_set}: {', '.join(parts)}"
+
+
+def _design(study: Study) -> str:
+    design = study.design
+    parts = [str(design)]
+    if study.places and (design.layout is not Layout.POOL or not study.is_draft):
+        parts.append(counted(study.places, "participant"))
+    parts.append("shuffled" if design.shuffle else "in the set's order")
+    if design.gap:
+        parts.append(f"a gap of {design.gap} within a condition")
+    if design.fillers_first:
+        parts.append(f"{counted(design.fillers_first, 'filler')} first")
+    if design.break_every:
+        parts.append(f"a break every {counted(design.break_every, 'trial')}")
+    return "; ".join(parts)

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from judgments.views import archives, panels, setup, studies
+
+urlpatterns = [
+    path("studies/new/", studies.new, name="study-new"),
+    path("studies/unpack/", archives.upload, name="study-unpack"),
+    path("studies/<int:pk>/", studies.overview, name="study"),
+    path("studies/<int:pk>/act/", studies.act, name="study-act"),
+    path("studies/<int:pk>/details/", studies.details, name="study-details"),
+    path("studies/<int:pk>/delete/", studies.delete, name="study-delete"),
+    path("studies/<int:pk>/archive/", archives.download, name="study-archive"),
+    path("studies/<int:pk>/setup/<slug:name>/", setup.step, name="study-step"),
+    path("studies/<int:pk>/check/", setup.check, name="study-check"),
+    path("panels/new/", panels.new, name="panel-new"),
+    path("panels/<int:pk>/", panels.overview, name="panel"),
+    path("panels/<int:pk>/label/", panels.label, name="panel-label"),
+    path("panels/<int:pk>/act/", panels.act, name="panel-act"),
+    path("panels/<int:pk>/export/", panels.export, name="panel-export"),
+]
