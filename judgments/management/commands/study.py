@@ -43,7 +43,7 @@ class Command(ComposesCommand):
         create.add_argument("--design", choices=[layout.value for layout in Layout], default="latin")
         create.add_argument("--ratings", metavar="K", type=int, help="in a pool: ratings a stimulus (10)")
         create.add_argument("--targets", metavar="N", type=int, help="in a pool: targets a participant (50)")
-        create.add_argument("--encoding", default="", help="of FILE, if it is not Unicode or Windows-1252")
+        create.add_argument("--encoding", default="", help="of FILE, if it is not UTF-8")
 
         action("check", "Print the design check.")
         action("launch", "Check a draft, open it to participants, and print its link.")
