@@ -54,5 +54,7 @@ def test_a_viewer_writes_nothing_to_a_study(study_paths, sign_in):
         for path in study_paths:
             assert viewer.post(path, {"action": "closed"}).status_code < 500
 
-    written = {found[2] for q in queries if (found := re.match(r'(INSERT INTO|UPDATE|DELETE FROM) "(\w+)', q["sql"]))}
+    written = {
+        found[2] for q in queries if (found := re.match(r'(INSERT INTO|UPDATE|DELETE FROM) "(\w+)', q["sql"]))
+    }
     assert written <= {"django_session", "projects_auditentry"}

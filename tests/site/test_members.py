@@ -11,7 +11,9 @@ from tests.support.site import PASSWORD
 
 
 def invite(client, project, role=Role.VIEWER):
-    return client.post(reverse("project-change", args=[project.pk]), {"role": role}, follow=True).context["link"]
+    return client.post(reverse("project-change", args=[project.pk]), {"role": role}, follow=True).context[
+        "link"
+    ]
 
 
 def sign_up(link, name):

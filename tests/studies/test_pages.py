@@ -16,7 +16,11 @@ def submit(client, study, step, **changes):
     """Post a step's form as a browser would, with `changes` typed over what it shows."""
     url = reverse("study-step", args=[study.pk, step])
     form = client.get(url).context["form"]
-    shown = {field.name: field.value() for field in form if field.value() not in (None, False) or field.value() == 0}
+    shown = {
+        field.name: field.value()
+        for field in form
+        if field.value() not in (None, False) or field.value() == 0
+    }
     response = client.post(url, {**{k: v for k, v in shown.items() if v is not False}, **changes})
     study.refresh_from_db()
     return response
@@ -40,7 +44,9 @@ def test_a_new_scale_brings_its_instructions_unless_they_were_edited(make_study,
     assert "two at a time" in study.instructions
 
     submit(client, study, "texts", instructions="Meine Anleitung")
-    submit(client, study, "scale", kind="likert", likert__low=-1, likert__high=1, likert__labels="bad\n\ngood")
+    submit(
+        client, study, "scale", kind="likert", likert__low=-1, likert__high=1, likert__labels="bad\n\ngood"
+    )
     assert study.instructions == "Meine Anleitung"
     assert study.scale == Scale(low=-1, high=1, labels=("bad", "", "good"))
 
@@ -58,7 +64,13 @@ def test_a_bad_scale_is_explained_and_keeps_what_was_typed(make_study, sign_in):
 def test_a_questionnaire_gains_and_loses_questions(make_study, sign_in):
     study, client = make_study(), sign_in()
     url = reverse("study-step", args=[study.pk, "questionnaire"])
-    question = {"label": "Native?", "name": "native", "kind": "choice", "options": "yes\nno", "eligible": "yes"}
+    question = {
+        "label": "Native?",
+        "name": "native",
+        "kind": "choice",
+        "options": "yes\nno",
+        "eligible": "yes",
+    }
     data = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 0, **{f"form-0-{k}": v for k, v in question.items()}}
 
     assert "is not one of the options" in client.post(url, {**data, "form-0-eligible": "ja"}).text
@@ -78,7 +90,12 @@ def test_no_page_changes_a_launched_study(make_study, sign_in):
     client.post(reverse("study-details", args=[study.pk]), details)
 
     study.refresh_from_db()
-    assert (study.design, study.title, study.slug, study.stimulus_set.name) == (Design(), "Renamed", "pilot", "pilot")
+    assert (study.design, study.title, study.slug, study.stimulus_set.name) == (
+        Design(),
+        "Renamed",
+        "pilot",
+        "pilot",
+    )
 
 
 def test_only_an_owner_deletes_ratings_after_typing_the_name(make_study, sign_in):
