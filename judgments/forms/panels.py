@@ -15,7 +15,9 @@ class PanelForm(StimuliAndTaskForm):
     kind = forms.TypedChoiceField(
         label="Scale", choices=[(kind.value, KIND_NAMES[kind]) for kind in KINDS], coerce=Kind
     )
-    members = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple)
+    members: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
+        None, widget=forms.CheckboxSelectMultiple
+    )
     guidelines = forms.CharField(
         widget=text_area(5), required=False, max_length=50_000, help_text="Shown while labelling. Markdown."
     )

@@ -21,7 +21,7 @@ class StimuliAndTaskForm(forms.Form):
     """It starts on the stimulus set that `set_id` names, or the newest, with a task that suits it."""
 
     title = forms.CharField(max_length=180)
-    stimulus_set = forms.ModelChoiceField(None, empty_label=None)
+    stimulus_set: forms.ModelChoiceField = forms.ModelChoiceField(None, empty_label=None)
     task = forms.TypedChoiceField(choices=TASK_CHOICES, coerce=Task, widget=forms.RadioSelect)
 
     def __init__(self, data: Any, *, project: Project, set_id: str = "") -> None:

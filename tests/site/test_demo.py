@@ -1,4 +1,4 @@
-"""`composes serve --demo`, as a new user meets it. COMPOSES_TEST_COMMAND names an installed `composes` to try."""
+"""`composes serve --demo`, as a new user meets it. COMPOSES_TEST_COMMAND names another install."""
 
 import os
 import re
