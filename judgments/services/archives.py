@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +20,7 @@ from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
 from judgments.design.questionnaire import make_question
 from judgments.design.spec import Trial
-from judgments.models import Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
+from judgments.models import Fielding, Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
 from judgments.services import studies
 from judgments.services.bulk import insert_rows
 
@@ -99,7 +99,12 @@ def _write(study: Study, file: IO[bytes]) -> None:
     # Ratings may arrive meanwhile. Taking the ends of the tables in reverse leaves none without its owner.
     ends = {part: part.rows(study).aggregate(end=Max("pk"))["end"] or 0 for part in reversed(PARTS)}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        head = {"format": FORMAT, "study": _settings(study), "stimulus_set": _settings(study.stimulus_set)}
+        head = {
+            "format": FORMAT,
+            "study": _settings(study),
+            "stimulus_set": _settings(study.stimulus_set),
+            "fielding": studies.portable_fielding(study),
+        }
         archive.writestr("study.json", encode(head))
         for part, end in ends.items():
             names = list(_fields(part.model, part.owner))
@@ -164,6 +169,10 @@ def _read_study(head: dict[str, Any], project: Project, slug: str) -> Study:
     if study.is_collected:
         study.scale.validate()
     studies.save_study(study)
+    portable = {name: value for name, value in head["fielding"].items() if name in Fielding.PORTABLE}
+    fielding = Fielding(study=study, **_cleaned(Fielding, portable))
+    fielding.rule_settings = asdict(fielding.rules)
+    fielding.save()
     return study
 
 

@@ -18,7 +18,7 @@ from judgments.design import checks, defaults
 from judgments.design.lists import share_places
 from judgments.design.scales import Kind, Scale
 from judgments.design.spec import MAX_PLACES, Design, Layout, Trial
-from judgments.models import StimulusSet, Study, StudyList
+from judgments.models import Fielding, StimulusSet, Study, StudyList
 from judgments.services import plans
 from judgments.services.stimulus_sets import copy_set
 
@@ -205,9 +205,15 @@ def copy_study(study: Study, *, slug: str = "") -> Study:
         hourly_pay=study.hourly_pay,
         **shown,
     )
-    if not study.is_collected:
+    if study.is_collected:
+        Fielding.objects.create(study=copy, **portable_fielding(study))
+    else:
         _make_fieldable(copy)
     return copy
+
+
+def portable_fielding(study: Study) -> dict[str, Any]:
+    return dict(Fielding.objects.filter(study=study).values(*Fielding.PORTABLE).first() or {})
 
 
 def _make_fieldable(study: Study) -> None:

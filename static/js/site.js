@@ -21,3 +21,8 @@ function showRelevantFields() {
 }
 document.addEventListener("DOMContentLoaded", showRelevantFields);
 document.addEventListener("change", showRelevantFields);
+
+// Unfold would copy a chosen file's name into a text box that only its own widget has.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const input of document.querySelectorAll("input[type=file]")) input.hasChangeListener = true;
+});

@@ -61,6 +61,3 @@ document.addEventListener("click", ({ target }) => {
   box.value = rows.map((row) => [...row.cells].map((cell) => cell.textContent).join(",")).join("\n") + "\n";
   box.focus();
 });
-
-// Unfold would copy a chosen file's name into a text box that only its own widget has.
-for (const input of document.querySelectorAll("input[type=file]")) input.hasChangeListener = true;

@@ -14,6 +14,7 @@ from judgments.design.scales import Kind
 from judgments.design.spec import Design, Layout
 from judgments.models import Study
 from judgments.services import archives, exports, stimulus_sets, studies
+from judgments.services.links import participant_link
 
 STATES = {"pause": Study.State.PAUSED, "resume": Study.State.OPEN, "close": Study.State.CLOSED}
 
@@ -115,8 +116,6 @@ class Command(ComposesCommand):
                 self.stdout.write(f"{mark}: {line}")
 
     def do_launch(self, *, study: Study, **options: Any) -> None:
-        from judgments.services.links import participant_link
-
         studies.launch(study)
         report(f"The study is open, with {study.places:,} places. While `composes serve` runs, its link is:")
         self.stdout.write(participant_link(study))
