@@ -24,5 +24,7 @@ def main() -> None:
         execute_from_command_line(["composes", *sys.argv[1:]])
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        os._exit(141)  # The reader, such as `head`, has had enough.
     except KeyboardInterrupt:
         sys.exit(130)

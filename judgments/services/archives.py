@@ -147,7 +147,7 @@ def _clean(field: models.Field, value: Any) -> Any:
     if field.default in (list, dict) and not isinstance(value, field.default):
         raise TypeError(field.name)
     value = field.to_python(value)
-    if field.choices:
+    if field.choices and value != field.default:
         field.validate(value, None)
     return value
 

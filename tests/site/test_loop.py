@@ -45,7 +45,7 @@ def take_part(browser, link, person):
     tab.get_by_role("button", name="Begin").click()
     given = {}
     for _ in range(len(EVENTS) + 2):
-        text = tab.locator(".stimulus").inner_text().strip()
+        text = tab.locator("#stimulus").inner_text().strip()
         given[text] = judge(text, person)
         tab.locator(f"input[type=radio][value='{given[text]}']").check()
         tab.get_by_role("button", name="Continue").click()
@@ -125,9 +125,7 @@ def test_the_commands_need_no_server(any_site):
             "mean",
         ]
     )
-    result = json.loads(
-        site.run(*["evaluate", "pets", "--space", "tiny", "--model", "additive", "--json"]).stdout
-    )
+    result = json.loads(site.run(*"evaluate pets --space tiny --model additive --json".split()).stdout)
 
     assert result["models"][0]["rho_mean"] == pytest.approx(0.8)
 
