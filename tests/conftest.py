@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.browser", "tests.support.rows", "tests.support.site"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.encoder",
+    "tests.support.rows",
+    "tests.support.site",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

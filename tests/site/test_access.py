@@ -3,8 +3,12 @@
 import re
 
 import pytest
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
+
+from judgments.models import Fielding
 
 OPEN_TO_ALL = {"login", "join"}
 
@@ -34,6 +38,7 @@ def test_every_page_asks_a_stranger_to_sign_in(db):
 @pytest.fixture
 def study_paths(make_study):
     study = make_study(launch=True)
+    Fielding.of(study)
     return [filled(path, study.pk) for _, path in routes() if path.startswith("/admin/studies/<int:")]
 
 
@@ -42,13 +47,11 @@ def test_an_outsider_finds_no_page_of_a_study(study_paths, sign_in):
 
     assert len(study_paths) > 10
     for path in study_paths:
-        assert {outsider.get(path).status_code, outsider.post(path).status_code} - {405} == {404}, path
+        replies = outsider.get(path), outsider.post(path, {}, "application/json")
+        assert {reply.status_code for reply in replies} - {405} == {404}, path
 
 
 def test_a_viewer_writes_nothing_to_a_study(study_paths, sign_in):
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
     viewer = sign_in("viewer")
     with CaptureQueriesContext(connection) as queries:
         for path in study_paths:
