@@ -14,6 +14,8 @@ from modeling.models import Space
 from modeling.registry import MODELS, get_model
 from modeling.services import spaces
 
+NESTED_UP_TO = 100_000  # ratings; beyond that, a mixed model for each pair of models takes many minutes
+
 
 def choose_models(names: Sequence[str], task: Task) -> list[str]:
     """The named models, checked; or every model that has a measure for the task."""
@@ -30,13 +32,17 @@ def has_data(study: Study) -> bool:
     return study.ratings.included().exists() or study.summaries.exists()
 
 
+def nests_by_default(study: Study) -> bool:
+    return study.ratings.count() <= NESTED_UP_TO
+
+
 @transaction.atomic
 def start(
     *,
     study: Study,
     models: Sequence[str] = (),
     space: str = "",
-    nested: bool = True,
+    nested: bool | None = None,
     seed: int = 0,
     send: bool = True,
 ) -> Run:
@@ -48,6 +54,7 @@ def start(
         )
     if space not in ("", Space.DEFAULT):
         spaces.get_space(study.project, space)  # a wrong name fails now, not in the queue
+    nested = nests_by_default(study) if nested is None else nested
     run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
     run.job = jobs.enqueue(
         project=study.project,

@@ -33,7 +33,6 @@ class RunForm(forms.Form):
         label="Test what each model adds to the others",
         help_text="It fits a mixed model for each pair of models, which is slow on very large studies.",
         required=False,
-        initial=True,
     )
 
     def __init__(self, study: Study, *args: Any) -> None:
@@ -42,6 +41,7 @@ class RunForm(forms.Form):
         names = runs.choose_models([], task)
         fields["models"].choices = [(name, f"{name}: {MODELS[name].describe(task)}") for name in names]
         fields["models"].initial = names
+        fields["nested"].initial = runs.nests_by_default(study)
         fields["space"].choices = runs.space_choices(study.project)
 
 

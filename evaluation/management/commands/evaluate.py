@@ -1,5 +1,5 @@
 import json
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,11 @@ class Command(ComposesCommand):
         terminal.add_model_options(parser)
         parser.add_argument("--json", dest="as_json", action="store_true", help="print every figure as JSON")
         parser.add_argument("--scores", type=Path, metavar="FILE", help="save each stimulus's scores")
-        parser.add_argument("--no-nested", action="store_true", help="skip the tests of what each model adds")
+        parser.add_argument(
+            "--nested",
+            action=BooleanOptionalAction,
+            help=f"test what each model adds (default: up to {runs.NESTED_UP_TO:,} ratings)",
+        )
         parser.add_argument(
             "--seed", type=int, default=0, help="for resamples, splits and folds (default: 0)"
         )
@@ -35,7 +39,7 @@ class Command(ComposesCommand):
             study=get_study(project, slug),
             models=options["model"],
             space=options["space"],
-            nested=not options["no_nested"],
+            nested=options["nested"],
             seed=seed,
             send=False,
         )
