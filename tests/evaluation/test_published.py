@@ -19,7 +19,7 @@ def lab(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def evaluated(lab, shared_data):
+def evaluated(lab, shared_data, encoder_available):
     def evaluate(slug, *models):
         import_published(lab, shared_data, slug)
         chosen = [f"--model={name}" for name in models]
