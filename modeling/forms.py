@@ -31,7 +31,7 @@ class SourcesForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["uploads"].help_text = f"{self.about_files} Up to 100 files and 5 GB."
+        self.fields["uploads"].help_text = f"{self.about_files} Up to 1,000 files and 5 GB."
         self.on_server = stored.offered_files()
         if self.on_server:
             self.fields["offered"].choices = [(name, name) for name in self.on_server]  # type: ignore[attr-defined]

@@ -93,16 +93,10 @@ def composes(project):
 
 
 @pytest.fixture(scope="session")
-def encoder():
-    from composes_web.errors import UserError
+def encoder(encoder_available):
     from modeling.encoder import load_encoder
 
-    try:
-        loaded = load_encoder("Xenova/all-MiniLM-L6-v2")
-        loaded.encode(["dog"])
-    except UserError as error:
-        pytest.skip(str(error))
-    return loaded
+    return load_encoder("Xenova/all-MiniLM-L6-v2")
 
 
 @pytest.fixture(scope="session")
