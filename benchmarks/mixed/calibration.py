@@ -28,7 +28,7 @@ def factorial(plan, participants, items, thresholds, family, rng):
     result = default_analysis(data, list(plan.factors), family).fit
     if not result.converged:
         return None
-    true_mean = 3 if thresholds and family == "gaussian" else 0
+    true_mean = 0 if not thresholds else 3 if family == "gaussian" else -np.mean(thresholds)
     table = result.conditions[-1]
     covered = [row["ci"][0] <= true_mean <= row["ci"][1] for row in table["means"]]
     covered += [row["ci"][0] <= 0 <= row["ci"][1] for row in table["contrasts"]]
@@ -63,6 +63,7 @@ SCENARIOS = {
     "2 conditions, 24 x 16, Likert, linear": partial(factorial, Plan(TWO), 24, 16, LIKERT, "gaussian"),
     "2 conditions, 24 x 16, Likert, ordinal": partial(factorial, Plan(TWO), 24, 16, LIKERT, "ordinal"),
     "2 conditions, 24 x 16, binary": partial(factorial, Plan(TWO), 24, 16, [0], "binomial"),
+    "2 conditions, 24 x 16, binary, 90% yes": partial(factorial, Plan(TWO), 24, 16, [-2.5], "binomial"),
     "3 conditions, 30 x 18, Likert, linear": partial(
         factorial, Plan({"a": list("xyz")}), 30, 18, LIKERT, "gaussian"
     ),

@@ -144,7 +144,7 @@ def condition_grids(fit: Row) -> list[Grid]:
                 "Difference",
                 pairs,
                 contrasts,
-                "Intervals are not corrected.",
+                "Holm’s correction covers this table’s p-values, not its intervals." * (len(pairs) > 1),
             ),
         ]
     return [grid for grid in grids if grid.rows]
@@ -165,9 +165,14 @@ def term_tests(fits: list[Row]) -> Grid:
     return Grid(
         "Tests of the factors",
         ["Term", *(f"{FAMILY_NAMES[fit['family']]} model" for fit in fits)],
-        [[term, *(test_sentence(each.get(term)) for each in tests)] for term in tests[0]],
+        [[term, *(_unbroken(test_sentence(each.get(term))) for each in tests)] for term in tests[0]],
         labels=1 + len(fits),
     )
+
+
+def _unbroken(sentence: str) -> str:
+    """Let a line break only before the p-value."""
+    return sentence.replace(" ", "\N{NO-BREAK SPACE}").replace(",\N{NO-BREAK SPACE}p", ", p")
 
 
 def comparison_grid(comparison: Row) -> Grid:

@@ -116,7 +116,7 @@ def _assumptions(plan: Plan, population: Population) -> list[str]:
         notes += [f"{name} varies between {group}." for name in names]
     binary = population.family == "binomial"
     values = [share(expit(mean), 1) if binary else figure(mean) for mean in population.means]
-    means = "; ".join(f"{name}: {value}" for name, value in zip(condition_names(plan), values, strict=True))
+    means = "; ".join(f"{name} = {value}" for name, value in zip(condition_names(plan), values, strict=True))
     notes.append(f"True {'probabilities' if binary else 'means'}: {means}.")
     if not binary:
         notes.append(f"Ratings are continuous, with a residual SD of {figure(population.residual_sd)}.")

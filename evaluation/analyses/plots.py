@@ -22,9 +22,9 @@ def condition_means(fit: Row) -> Chart | None:
     return chart(
         [trace],
         label=f"Estimated means by {table['term']}, with 95% intervals",
-        x=f"{SCALES[fit['family']]}, with its 95% interval",
-        height=110 + 32 * len(estimates),
-        yaxis={"type": "category", "autorange": "reversed"},
+        x=SCALES[fit["family"]],
+        height=90 + 36 * len(estimates),
+        yaxis={"type": "category", "range": [len(estimates) - 0.5, -0.5]},
     )
 
 

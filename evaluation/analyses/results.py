@@ -76,7 +76,7 @@ def _conclusion(fits: list[mixed.Fit]) -> list[str]:
         if each.converged
     )
     if not first:
-        return ["There are no conditions to test, so the model only says where the ratings’ variance lies."]
+        return ["This study has no conditions to test. For other predictors, fit your own formula."]
     sentences = []
     if found := [_effect(term) for term, significant in first.items() if significant]:
         sentences.append(f"The ratings depend on {listed(found)} (p < {ALPHA}).")

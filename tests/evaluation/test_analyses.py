@@ -161,7 +161,7 @@ def test_power_of_a_draft_is_split_into_parts(make_study, sign_in):
     assert page.context["shown"].job.children.count() == 4
     few, many = (point["terms"]["condition"]["power"] for point in page.context["result"]["points"])
     assert few < many == 1
-    assert "True means: a: 3.000; b: 4.000." in page.text
+    assert "True means: a = 3.000; b = 4.000." in page.text
     assert page.context["form"]["mean_1"].initial == 4
 
 
@@ -192,3 +192,25 @@ def test_commands_explain_mistakes(make_study, arguments, message):
 
     with pytest.raises(UserError, match=message):
         output(*arguments)
+
+
+def test_both_pages_work_in_a_browser(rated_study, signed_in_page, live_server, monkeypatch):
+    monkeypatch.setattr("composes_web.jobs.services.send_on_commit", lambda *ids: None)
+    page = signed_in_page
+    page.goto(live_server.url + reverse("analysis", args=[rated_study().pk]))
+
+    def finish(button, model, charts):
+        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name="Cancel").wait_for()
+        run_here(model.objects.get().job)
+        page.locator(".js-plotly-plot").nth(charts - 1).wait_for()
+
+    finish("Run the default analysis", Analysis, charts=3)
+    assert page.get_by_text("The ratings depend on condition").is_visible()
+
+    page.get_by_role("link", name="Power", exact=True).click()
+    assert page.get_by_label("Share of the pilot").is_visible() and page.get_by_label("Mean in a").is_hidden()
+    page.get_by_label("Numbers of participants").fill("8")
+    page.get_by_label("Simulations of each size").fill("10")
+    finish("Simulate", PowerAnalysis, charts=1)
+    assert page.get_by_text("8 participants and 16 items give 100% power").is_visible()

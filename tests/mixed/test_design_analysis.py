@@ -81,6 +81,16 @@ def test_capped_lists_share_the_items_equally():
     assert set(trials.groupby(["item", "condition_index"]).size()) == {2}
 
 
+def test_panels_keep_to_their_own_items():
+    trials = Plan(TWO, ["a"], ["a"], items_each=5).trials(12, 20)
+
+    assert set(trials.groupby("participant").size()) == {5}
+    assert set(trials.groupby("item").size()) == {3}
+    assert (
+        set(trials.groupby("item")["a"].nunique()) == set(trials.groupby("participant")["a"].nunique()) == {1}
+    )
+
+
 def test_power_matches_the_closed_form_for_a_counterbalanced_design():
     participants, items, simulations = 40, 30, 200
     # The parts of the difference's variance (Westfall, Kenny & Judd 2014), and Satterthwaite's df.

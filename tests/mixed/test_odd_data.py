@@ -127,6 +127,13 @@ def test_a_slope_that_never_varies_in_its_group_is_named(ratings):
         ({}, "verb ~ (1 | item)", "gaussian", 'row 0 has "plain"'),
         ({"score": [*map(str, range(383)), "n/a"]}, "rating ~ score", "gaussian", 'row 383 has "n/a"'),
         ({"label": ["low", "mid", "high"] * 128}, "label ~ (1 | item)", "ordinal", "have no order"),
+        ({"verb": ["odd", "plain", "Plain."] * 128}, "rating ~ verb", "gaussian", '"Plain." and "plain"'),
+        (
+            {"score": [f"({n})" if n % 2 else str(n) for n in range(384)]},
+            "rating ~ score",
+            "gaussian",
+            "row 1",
+        ),
         ({}, "likert ~ (1 | item)", "binomial", "two values"),
         ({}, "rating ~ (1 | item)", "ordinal", "Gaussian family"),
         ({"rating": 4}, "rating ~ (1 | item)", "gaussian", "same value in every row"),

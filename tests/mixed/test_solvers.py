@@ -31,7 +31,7 @@ def test_elimination_equals_dense_algebra_however_b_is_stored(seed, dense_cost, 
     design = Design(data.assign(c=data["a"] % 5) if nested else data, parse(FORMULA), "gaussian", "treatment")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(layouts, "DENSE_CELL", dense_cost)
-        patch.setattr(layouts, "LARGE_GROUP", 0)
+        patch.setattr(layouts, "WORTH_PAIRING", 0)
         layout = layouts.Layout(design.groups, 1)
     v = layout.loadings([rng.normal(size=(group.width,) * 2) for group in design.groups])
     dense, weights = (v.first + v.rest).toarray(), rng.random(design.n)
@@ -55,7 +55,7 @@ def test_eliminating_items_with_their_stimuli_changes_no_result(ratings, respons
     formula = f"{response} ~ score + (1 + score | participant) + (1 | item) + (1 | stimulus)"
     apart = fit(data, formula, family=family)
 
-    monkeypatch.setattr(layouts, "LARGE_GROUP", 0)
+    monkeypatch.setattr(layouts, "WORTH_PAIRING", 0)
     together = fit(data, formula, family=family)
 
     assert together.loglik == pytest.approx(apart.loglik)

@@ -9,11 +9,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from composes_web.errors import UserError
 
-from .fitting import fit
+from .design import Design
+from .diagnostics import is_singular, nearly_separated
+from .fitting import design_for, fit_design
 from .result import Fit
 from .syntax import quote
 
@@ -50,33 +53,67 @@ class Analysis:
     steps: list[Step]
 
 
+Simpler = tuple[list[Effects], str]  # A smaller structure, and what was dropped.
+
+
+class _Singular(Exception):
+    def __init__(self, simpler: Simpler) -> None:
+        self.simpler = simpler
+
+
 def default_analysis(data: pd.DataFrame, factors: Sequence[str], family: str = "gaussian") -> Analysis:
     data = data.astype(dict.fromkeys(factors, "category"))
     levels = {name: count for name in factors if (count := data[name].nunique()) > 1}
     structure, notes = _maximal(data, levels)
     fixed = " * ".join(map(quote, levels)) or "1"
     steps: list[Step] = []
+    simpler: Simpler | None
     reason = "The maximal model that the design allows."
     while True:
         formula = " + ".join([f"rating ~ {fixed}", *map(str, structure)])
         try:
-            result = fit(data, formula, family=family, coding="sum", small_sample=True)
+            result = _fit_unless_singular(
+                design_for(data, formula, family, "sum"), formula, structure, levels
+            )
+        except _Singular as singular:
+            outcome, simpler = "Singular.", singular.simpler
         except UserError as error:
             if not (simpler := _after_failure(structure)):
                 raise
             outcome = str(error)
         else:
-            if result.converged:
-                outcome = "Singular." if result.singular else "Converged."
-                simpler = _after_singularity(structure, result, levels)
-            elif result.solution.unbounded.size:
-                outcome, simpler = "Separation, which no simpler random effects can cure.", None
-            else:
-                outcome, simpler = "Did not converge.", _after_failure(structure)
+            outcome, simpler = _verdict(result, structure)
         steps.append(Step(formula, reason, outcome))
         if not simpler:
             return Analysis(result, notes, steps)
         structure, reason = simpler
+
+
+def _fit_unless_singular(
+    design: Design, formula: str, structure: list[Effects], levels: dict[str, int]
+) -> Fit:
+    """Standard errors take most of the time, and a model that will be simplified does not need them."""
+
+    def screen(roots: list[np.ndarray]) -> None:
+        singular = {
+            group.name: [is_singular(block, root) for block in group.blocks]
+            for group, root in zip(design.groups, roots, strict=False)
+        }
+        if simpler := _after_singularity(structure, singular, levels):
+            raise _Singular(simpler)
+
+    return fit_design(formula, design, reml=True, small_sample=True, screen=screen)
+
+
+def _verdict(result: Fit, structure: list[Effects]) -> tuple[str, Simpler | None]:
+    runaway = nearly_separated(result.design, result.solution)
+    if any(effects.slopes and effects.group in runaway for effects in structure):
+        return "Near separation: a variance ran away.", _after_failure(structure)
+    if result.solution.unbounded.size:
+        return "Separation, which no simpler random effects can cure.", None
+    if not result.converged:
+        return "Did not converge.", _after_failure(structure)
+    return "Singular, and kept." if result.singular else "Converged.", None
 
 
 def varies_within(data: pd.DataFrame, factor: str, group: str) -> bool:
@@ -135,20 +172,19 @@ def _term(slope: Slope) -> str:
 
 
 def _after_singularity(
-    structure: list[Effects], result: Fit, levels: dict[str, int]
-) -> tuple[list[Effects], str] | None:
+    structure: list[Effects], singular: dict[str, list[bool]], levels: dict[str, int]
+) -> Simpler | None:
     """Drop correlations, then slopes that have no variance and are part of no interaction that has.
 
     A factor of three or more levels keeps its correlations: without them the result would depend on
     which level comes last.
     """
-    singular = [row for row in result.random if row["singular"]]
     tangled = [
         effects.group
         for effects in structure
         if effects.correlated
         and effects.slopes
-        and any(row["factor"] == effects.group for row in singular)
+        and any(singular[effects.group])
         and all(levels[factor] == 2 for slope in effects.slopes for factor in slope)
     ]
     if tangled:
@@ -156,11 +192,9 @@ def _after_singularity(
         return simpler, f"Dropped the correlations by {' and by '.join(tangled)}."
     simpler, dropped = [], []
     for effects in structure:
-        rows = [row for row in result.random if row["factor"] == effects.group][1:]
-        if len(rows) == len(effects.slopes):  # Uncorrelated, with one column for each slope.
-            varying = [
-                set(slope) for slope, row in zip(effects.slopes, rows, strict=True) if not row["singular"]
-            ]
+        vanished = singular[effects.group][1:]
+        if len(vanished) == len(effects.slopes):  # Uncorrelated, with one column for each slope.
+            varying = [set(slope) for slope, gone in zip(effects.slopes, vanished, strict=True) if not gone]
             zero = [slope for slope in effects.slopes if not any(set(slope) <= other for other in varying)]
             dropped += [f"{':'.join(slope)} by {effects.group}" for slope in zero]
             effects = replace(effects, slopes=tuple(slope for slope in effects.slopes if slope not in zero))
@@ -168,7 +202,7 @@ def _after_singularity(
     return (simpler, f"Dropped the slopes whose variance is 0: {', '.join(dropped)}.") if dropped else None
 
 
-def _after_failure(structure: list[Effects]) -> tuple[list[Effects], str] | None:
+def _after_failure(structure: list[Effects]) -> Simpler | None:
     """Drop all correlations, then the highest order of slopes."""
     if any(effects.correlated and effects.slopes for effects in structure):
         return [replace(effects, correlated=False) for effects in structure], "Dropped the correlations."

@@ -7,7 +7,7 @@ from .matrices import INTERCEPT
 from .solution import Solution
 
 NEGLIGIBLE = 1e-3  # An SD this small, beside the residual SD or on the logit scale, is 0.
-HUGE_LOGIT_SD = 8.0
+HUGE_LOGIT_SD = 6.0
 
 
 def negligible_sd(solution: Solution) -> float:
@@ -20,8 +20,8 @@ def vanishing(block: Block, root: np.ndarray, solution: Solution) -> np.ndarray:
     return sds < negligible_sd(solution) * np.linalg.norm(block.transform, axis=1)
 
 
-def is_singular(block: Block, root: np.ndarray, solution: Solution) -> bool:
-    return bool(np.linalg.svd(root[block.span, block.span], compute_uv=False)[-1] < negligible_sd(solution))
+def is_singular(block: Block, root: np.ndarray, negligible: float = NEGLIGIBLE) -> bool:
+    return bool(np.linalg.svd(root[block.span, block.span], compute_uv=False)[-1] < negligible)
 
 
 def singularities(design: Design, solution: Solution) -> list[str]:
@@ -30,7 +30,7 @@ def singularities(design: Design, solution: Solution) -> list[str]:
         "not support this many random effects."
         for group, root in zip(design.groups, solution.roots, strict=False)
         for block in group.blocks
-        if is_singular(block, root, solution)
+        if is_singular(block, root, negligible_sd(solution))
     ]
 
 
@@ -56,16 +56,24 @@ def failures(design: Design, solution: Solution, terms: list[str], weights: np.n
             "condition. No finite estimate exists, so no p-values are shown. Report the counts, or merge "
             "or remove the levels concerned."
         ]
-    sds = [float(np.abs(root).max()) for root in solution.roots]
     if not solution.converged:
+        sds = [np.abs(root).max() for root in solution.roots]
         exact = solution.residual_sd is not None and max(sds) > 1e3 * solution.residual_sd
         advice = "The random effects leave no residual variation." if exact else "Try fewer random effects."
         return [f"The fit did not converge: the gradient is not 0, so no p-values are shown. {advice}"]
     return [
-        f"Near separation: most levels of {group.name} always get the same answer. Its variance is huge, "
-        "and the estimates and tests are unreliable."
-        for group, sd in zip(design.groups, sds, strict=False)
-        if design.family != "gaussian" and sd > HUGE_LOGIT_SD
+        f"Near separation: most levels of {name} always get the same answer, at least in some condition. Its "
+        "variance is huge, and the estimates and tests are unreliable."
+        for name in nearly_separated(design, solution)
+    ]
+
+
+def nearly_separated(design: Design, solution: Solution) -> list[str]:
+    """The groups whose variance ran away, as Laplace's approximation lets it where answers hardly vary."""
+    return [
+        group.name
+        for group, root in zip(design.groups, solution.roots, strict=False)
+        if design.family != "gaussian" and np.linalg.norm(root, 2) > HUGE_LOGIT_SD
     ]
 
 

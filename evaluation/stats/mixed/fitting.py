@@ -14,6 +14,7 @@ from .formula import parse
 from .linear import solve_linear
 from .logit import solve_logit
 from .matrices import CODINGS
+from .optimiser import Screen
 from .result import Fit, summarise
 
 FAMILIES = ("gaussian", "binomial", "ordinal")
@@ -38,28 +39,38 @@ def fit(
         if value not in choices:
             raise UserError(f'"{value}" is not one of: {", ".join(choices)}.')
     started = time.process_time()
-    with _blas().limit(limits=1), np.errstate(all="ignore"):
-        design = Design(data, parse(formula), family, coding)
-    result = fit_design(formula, design, reml=reml, small_sample=small_sample)
+    result = fit_design(
+        formula, design_for(data, formula, family, coding), reml=reml, small_sample=small_sample
+    )
     result.cpu_seconds = time.process_time() - started
     return result
 
 
-def fit_design(formula: str, design: Design, *, reml: bool, small_sample: bool = False) -> Fit:
+def design_for(data: pd.DataFrame, formula: str, family: str, coding: str) -> Design:
+    with _blas().limit(limits=1), np.errstate(all="ignore"):
+        return Design(data, parse(formula), family, coding)
+
+
+def fit_design(
+    formula: str, design: Design, *, reml: bool, small_sample: bool = False, screen: Screen | None = None
+) -> Fit:
+    started = time.process_time()
     large = sum(group.size for group in design.groups[1:]) >= THREADS_PAY_FROM
     with _blas().limit(limits=None if large else 1), np.errstate(all="ignore"):
         try:
             solution = (
-                solve_linear(design, reml)
+                solve_linear(design, reml, screen)
                 if design.family == "gaussian"
-                else solve_logit(design, small_sample)
+                else solve_logit(design, small_sample, screen)
             )
         except np.linalg.LinAlgError as error:
             raise UserError(
                 f'The model cannot be fitted: its terms predict "{design.formula.response}" almost exactly. '
                 "Check for repeated rows, or use fewer random effects."
             ) from error
-        return summarise(formula, design, solution, reml)
+        result = summarise(formula, design, solution, reml)
+    result.cpu_seconds = time.process_time() - started
+    return result
 
 
 @cache

@@ -1,6 +1,7 @@
 """Where each random effect, and each entry of the system that `system.py` factors, is stored."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy import sparse
 from .design import Group
 from .limits import require_memory
 
-LARGE_GROUP, MAX_BLOCK, MAX_PADDING = 200, 40, 4
+WORTH_PAIRING, MAX_BLOCK, MAX_PADDING = 200, 40, 4
 BATCH_CELLS = 250_000
 # Measured costs in nanoseconds, which decide whether B is stored whole or by its non-zero columns.
 DENSE_FLOP, DENSE_CELL, SPARSE_CELL, SPARSE_BATCH = 0.02, 5, 8, 40_000
@@ -117,24 +118,28 @@ class Layout:
 def _leading_block(groups: list[Group]) -> tuple[dict[int, np.ndarray], np.ndarray, int]:
     """Return the places of the groups that make up A, each row's block, and the blocks' order.
 
-    A holds the largest group. If that is nested in another large one, as stimuli are in items, a block is
-    one item with all its stimuli, padded to a common size; the items then stay out of the dense part.
+    A holds as many effects as it can. That is the largest group, or two groups of which one is nested in
+    the other, as stimuli are in items: a block is then one item with its stimuli, padded to a common size.
     """
-    inner = groups[0]
-    for index, outer in enumerate(groups[1:], 1):
-        if outer.size < LARGE_GROUP or not inner.is_constant_within(outer.codes):
+    largest = groups[0]
+    by_size = sorted(permutations(range(len(groups)), 2), key=lambda pair: -sum(groups[i].size for i in pair))
+    for inner_index, outer_index in by_size:
+        inner, outer = groups[inner_index], groups[outer_index]
+        size = inner.size + outer.size
+        if size < largest.size + WORTH_PAIRING or not inner.is_constant_within(outer.codes):
             continue
         parent = np.empty(len(inner.levels), dtype=np.intp)
         parent[inner.codes] = outer.codes
         rank = pd.Series(parent).groupby(parent).cumcount().to_numpy()
         order = outer.width + int(rank.max() + 1) * inner.width
-        if order <= MAX_BLOCK and order * len(outer.levels) <= MAX_PADDING * (inner.size + outer.size):
+        if order <= MAX_BLOCK and order * len(outer.levels) <= MAX_PADDING * size:
             places = {
-                index: np.arange(len(outer.levels))[:, None] * order + np.arange(outer.width),
-                0: (parent * order + outer.width + rank * inner.width)[:, None] + np.arange(inner.width),
+                outer_index: np.arange(len(outer.levels))[:, None] * order + np.arange(outer.width),
+                inner_index: (parent * order + outer.width + rank * inner.width)[:, None]
+                + np.arange(inner.width),
             }
             return places, outer.codes, order
-    return {0: np.arange(inner.size).reshape(-1, inner.width)}, inner.codes, inner.width
+    return {0: np.arange(largest.size).reshape(-1, largest.width)}, largest.codes, largest.width
 
 
 @dataclass(frozen=True)

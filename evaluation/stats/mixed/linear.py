@@ -13,7 +13,7 @@ import numpy as np
 from composes_web.errors import UserError
 
 from .design import Design
-from .optimiser import minimise
+from .optimiser import Screen, minimise
 from .solution import Solution, layout_of, working_columns
 from .start import starting_roots
 from .system import Factorisation
@@ -93,10 +93,10 @@ class LinearPoint:
         return self.variance * self.inverse_root @ self.inverse_root.T
 
 
-def solve_linear(design: Design, reml: bool) -> Solution:
+def solve_linear(design: Design, reml: bool, screen: Screen | None) -> Solution:
     model = LinearModel(design, reml)
     roots, sd = starting_roots(model.layout.groups, design.fixed.columns, model.xy[:, -1])
-    minimum = minimise(model.at, model.layout.groups, np.empty(0), [root / sd for root in roots])
+    minimum = minimise(model.at, model.layout.groups, np.empty(0), [root / sd for root in roots], screen)
     point, scale = minimum.point, model.scale
     sd = scale * float(np.sqrt(point.variance))
     covariance = scale**2 * point.tracked()

@@ -10,7 +10,7 @@ import numpy as np
 
 from .design import Design
 from .layout import Loadings
-from .optimiser import minimise
+from .optimiser import Screen, minimise
 from .solution import Solution, layout_of, working_columns
 from .start import starting_roots
 from .system import Factorisation
@@ -173,10 +173,10 @@ class LogitPoint:
         return np.empty(0)
 
 
-def solve_logit(design: Design, small_sample: bool) -> Solution:
+def solve_logit(design: Design, small_sample: bool, screen: Screen | None) -> Solution:
     model = LogitModel(design)
     groups = model.layout.groups
-    minimum = minimise(model.at, groups, *model.start())
+    minimum = minimise(model.at, groups, *model.start(), screen)
     point, spread = minimum.point, minimum.spread[: len(minimum.free)]
     curvatures, axes = np.linalg.eigh(point.information([np.empty((0, g.width, g.width)) for g in groups]))
     unbounded = axes[:, curvatures < NO_INFORMATION]

@@ -40,6 +40,7 @@ class Point(Protocol):
         """An array whose derivatives the caller wants at the minimum."""
 
 
+Screen = Callable[[list[np.ndarray]], None]
 P = TypeVar("P", bound=Point)
 Evaluate = Callable[[np.ndarray, list[np.ndarray], P | None], P]  # Free coefficients, roots, a point nearby.
 
@@ -131,8 +132,11 @@ class Search(Generic[P]):
             step = step / 2
         return False
 
-    def descend(self, hessian: np.ndarray | None = None) -> None:
-        """Take quasi-Newton steps from this Hessian, or from a fresh approximate one at each step."""
+    def descend(self, hessian: np.ndarray | None = None) -> bool:
+        """Take quasi-Newton steps from this Hessian, or from a fresh approximate one at each step.
+
+        Return whether they came to rest.
+        """
         fresh, last_move = hessian is None, None
         for _ in range(STEPS):
             if fresh or hessian is None:
@@ -142,9 +146,12 @@ class Search(Generic[P]):
                 hessian = _secant_update(hessian, *last_move)
             step = -np.linalg.solve(hessian, self.gradient)
             x, gradient = self.x, self.gradient
-            if -gradient @ step / 2 < STOP + ROUNDING * abs(self.point.deviance) or not self.move(step):
-                return
+            if -gradient @ step / 2 < STOP + ROUNDING * abs(self.point.deviance):
+                return True
+            if not self.move(step):
+                break
             last_move = self.x - x, self.gradient - gradient
+        return False
 
     def differences(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the observed Hessian, and the derivatives of what the point tracks."""
@@ -159,12 +166,18 @@ class Search(Generic[P]):
 
 
 def minimise(
-    evaluate: Evaluate[P], groups: list[Group], free: np.ndarray, roots: list[np.ndarray]
+    evaluate: Evaluate[P],
+    groups: list[Group],
+    free: np.ndarray,
+    roots: list[np.ndarray],
+    screen: Screen | None,
 ) -> Minimum[P]:
+    """`screen` sees the roots at a candidate minimum, before its costly check, and may raise to give up."""
     evaluations = 0
     for rounds_left in reversed(range(ROUNDS)):
         search = Search(evaluate, Chart(groups, free, roots))
-        search.descend()
+        if search.descend() and screen:
+            screen(search.chart.place(search.x)[1])
         hessian, derivatives = search.differences()
         curvatures, axes = np.linalg.eigh(hessian)
         remaining = float(((search.gradient @ axes) ** 2 / np.maximum(np.abs(curvatures), FLAT)).sum() / 2)
@@ -177,6 +190,8 @@ def minimise(
         free, roots = search.chart.place(search.x)
         evaluations += search.evaluations
         if converged:
+            if screen:
+                screen(roots)
             break
     curved = curvatures > FLAT
     spread = axes[:, curved] * np.sqrt(2 / curvatures[curved])

@@ -61,33 +61,35 @@ class Plan:
     def trials(self, participants: int, items: int) -> pd.DataFrame:
         """One row for each rating. `condition_index` points into `conditions`."""
         sizes = {name: len(levels) for name, levels in self.factors.items()}
-        # A factor that is between both pairs its participants with its items.
-        by_item = [name for name in sizes if name in self.between_items]
-        by_participant = [name for name in sizes if name in self.between_participants and name not in by_item]
-        paired = [name for name in by_item if name in self.between_participants]
-        within = [name for name in sizes if name not in by_item + by_participant]
+        # A factor that is between both makes panels, each with its own participants and items.
+        by_panel = [name for name in self.between_items if name in self.between_participants]
+        by_item = [name for name in self.between_items if name not in by_panel]
+        by_participant = [name for name in self.between_participants if name not in by_panel]
+        within = [name for name in sizes if name not in by_panel + by_item + by_participant]
+        codes = {}
 
-        def deal(names: list[str], numbers: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
-            """Give the numbers each combination of levels in turn; also return each one's round."""
-            codes = {}
+        def deal(names: list[str], numbers: np.ndarray) -> np.ndarray:
+            """Give the numbers each combination of these factors' levels in turn, and return their rounds."""
             for name in names:
                 numbers, codes[name] = np.divmod(numbers, sizes[name])
-            return codes, numbers
+            return numbers
 
-        each = min(self.items_each or items, items)
+        panels = math.prod(sizes[name] for name in by_panel)
+        own_items = max(1, items // panels)
+        each = min(self.items_each or own_items, own_items)
         participant, turn, version = np.indices((participants, each, self.ratings_an_item())).reshape(3, -1)
-        participant_codes, seat = deal(by_participant + paired, participant)
-        lap, item = np.divmod(seat * each + turn, items)
-        item_codes, rank = deal(by_item, item)
-        codes = participant_codes | item_codes | deal(within, lap + rank + version)[0]
-        condition = np.ravel_multi_index([codes[name] for name in sizes], list(sizes.values()))
-        columns = {name: pd.Categorical.from_codes(codes[name], self.factors[name]) for name in sizes}
-        frame = pd.DataFrame(
-            {"participant": participant, "item": item, "condition_index": condition, **columns}
+        lap, own_item = np.divmod(deal(by_panel + by_participant, participant) * each + turn, own_items)
+        deal(within, lap + deal(by_item, own_item) + version)
+        return pd.DataFrame(
+            {
+                "participant": participant,
+                "item": own_item * panels + participant % panels,
+                "condition_index": np.ravel_multi_index(
+                    [codes[name] for name in sizes], list(sizes.values())
+                ),
+                **{name: pd.Categorical.from_codes(codes[name], self.factors[name]) for name in sizes},
+            }
         )
-        for name in paired:
-            frame = frame[(participant_codes[name] == item_codes[name])[frame.index]]
-        return frame
 
 
 @dataclass(frozen=True)
@@ -205,4 +207,5 @@ def estimate(successes: int, simulations: int) -> dict[str, Any]:
     """The share of successes, with Wilson's 95% interval."""
     share, z2 = successes / simulations, float(special.ndtri(0.975)) ** 2 / simulations
     centre, reach = share + z2 / 2, math.sqrt(z2 * (share * (1 - share) + z2 / 4))
-    return {"power": share, "ci": [max(0, (centre - reach) / (1 + z2)), min(1, (centre + reach) / (1 + z2))]}
+    ends = (centre + reach * np.array([-1, 1])) / (1 + z2)
+    return {"power": share, "ci": np.abs(ends.round(12)).tolist()}

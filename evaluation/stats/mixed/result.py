@@ -170,7 +170,6 @@ def _random(design: Design, solution: Solution) -> list[Row]:
                     "sd": sd.tolist(),
                     "correlation": correlation.tolist(),
                     "covariance": covariance.tolist(),
-                    "singular": diagnostics.is_singular(block, root, solution),
                 }
             )
     return rows

@@ -1,6 +1,7 @@
 """Turn a formula's variables into numbers and factors, through a fixed set of transforms."""
 
 import difflib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -75,8 +76,10 @@ class Rows:
             return self.factor(node)
         if node.kind == "call" and node.text == "poly":
             return self._polynomial(node)
-        if node.kind == "name" and not _holds_numbers(self.columns[node.text]):
+        if node.kind == "name" and isinstance(self.columns[node.text].dtype, pd.CategoricalDtype):
             return self.factor(node)
+        if node.kind == "name" and not _holds_numbers(self.columns[node.text]):
+            return _refuse_lookalikes(node, self.factor(node))
         return self.numbers(node)[:, None]
 
     def factor(self, node: Node) -> Factor:
@@ -137,12 +140,24 @@ def _column(data: pd.DataFrame, names: list[str], name: str) -> pd.Series:
 
 def _holds_numbers(column: pd.Series) -> bool:
     """A text column that is mostly numbers counts, so that a stray word is reported, not made a level."""
-    if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
-        return False
     if is_numeric_dtype(column):
-        return True
+        return not is_bool_dtype(column)
     values = pd.Series(column.dropna().unique(), dtype=str)
-    return bool(pd.to_numeric(values[values != ""], errors="coerce").notna().mean() > 0.75)
+    numeric = pd.to_numeric(values[values != ""], errors="coerce").notna()
+    return bool(numeric.mean() > 0.75 or numeric.sum() >= 10)
+
+
+def _refuse_lookalikes(node: Node, factor: Factor) -> Factor:
+    """Two spellings of one level would silently become two levels."""
+    seen: dict[str, str] = {}
+    for level in factor.levels:
+        key = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+        if (other := seen.setdefault(key, level)) != level:
+            raise UserError(
+                f'The column "{node.text}" has both "{other}" and "{level}". Spell them alike, or write '
+                f"factor({node}) if they are different levels."
+            )
+    return factor
 
 
 def _as_numbers(name: str, column: pd.Series) -> np.ndarray:
