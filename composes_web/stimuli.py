@@ -18,8 +18,13 @@ class Task(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PlainStimulus:
-    """What a model may see. For entailment, `text` is the premise and `text2` the hypothesis."""
+    """What a model may see. For entailment, `text` is the premise and `text2` the hypothesis.
+
+    A bracketing is its text with brackets that a parse must respect: "(old men) and women".
+    """
 
     text: str
     text2: str = ""
     context: str = ""
+    bracketing: str = ""
+    bracketing2: str = ""

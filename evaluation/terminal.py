@@ -15,7 +15,7 @@ def add_model_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="repeat for several (default: all that fit)",
+        help="repeat for several; settings go as NAME:KEY=VALUE,KEY=VALUE (default: the quick baselines)",
     )
 
 

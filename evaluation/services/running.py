@@ -14,7 +14,7 @@ from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
 from judgments.services import frames
 from modeling.models import Space
-from modeling.registry import MODELS
+from modeling.registry import get_setup
 
 SCORING_SHARE = 0.5
 CHART_POINTS = 3000
@@ -51,10 +51,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
         ),
     )
     for model in result["models"]:
-        model["measure"] = MODELS[model["name"]].describe(data.task)
+        setup = get_setup(model["name"], data.task)
+        model |= {"measure": setup.describe(), "settings": setup.settings}
     result |= {"study": study.slug, "simulated": human.is_simulated(study)}
     result["conclusion"] = wording.run_conclusion(result)
-    needs = {MODELS[name].needs for name in run.model_names}
+    needs = {get_setup(name, data.task).model.needs for name in run.model_names}
     result["run"] = {
         "id": run.pk,
         "space": (run.space or Space.DEFAULT) if "space" in needs else None,

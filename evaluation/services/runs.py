@@ -10,17 +10,15 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
 from judgments.models import Study
-from modeling.models import Space
-from modeling.registry import MODELS, get_model
-from modeling.services import spaces
+from modeling.registry import default_models, get_setup
+from modeling.services import scoring, spaces
 
 NESTED_UP_TO = 100_000  # ratings; beyond that, a mixed model for each pair of models takes many minutes
 
 
 def choose_models(names: Sequence[str], task: Task) -> list[str]:
-    """The named models, checked; or every model that has a measure for the task."""
-    chosen = [get_model(name, task).name for name in dict.fromkeys(names)]
-    return chosen or [model.name for model in MODELS.values() if task in model.tasks]
+    """The named models, checked; each in its one spelling; or the default ones."""
+    return list(dict.fromkeys(get_setup(name, task).name for name in names)) or default_models(task)
 
 
 def space_choices(project: Project) -> list[tuple[str, str]]:
@@ -52,8 +50,7 @@ def start(
         raise UserError(
             f'"{study}" has no ratings from participants who finished, so nothing to compare with.'
         )
-    if space not in ("", Space.DEFAULT):
-        spaces.get_space(study.project, space)  # a wrong name fails now, not in the queue
+    scoring.check(project=study.project, models=names, task=Task(study.task), space=space)
     nested = nests_by_default(study) if nested is None else nested
     run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
     run.job = jobs.enqueue(

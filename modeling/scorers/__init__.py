@@ -1,4 +1,4 @@
-"""Models that score stimuli. Each is a module with `score(stimuli, task, source, progress)`.
+"""Models that score stimuli. Each is a module with `score(stimuli, task, source, progress, **settings)`.
 
 `source` is what the model's registry entry needs: a space, an encoder or None.
 """
@@ -14,12 +14,18 @@ DECIMALS = 12
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """Higher means more plausible, similar or entailed. `value` is None, with a `reason`, if not covered."""
+    """Higher means more plausible, similar or entailed. `value` is None, with a `reason`, if not covered.
+
+    `backoffs` says wherever something simpler stood in for the model. `functions` names each learned
+    function that the stimulus called for, with its number of training examples.
+    """
 
     value: float | None
     reason: str = ""
     skipped: tuple[str, ...] = ()
     probabilities: dict[str, float] | None = None
+    backoffs: tuple[str, ...] = ()
+    functions: tuple[tuple[str, int], ...] = ()
 
     @classmethod
     def of(cls, value: float, *, otherwise: str, skipped: tuple[str, ...] = ()) -> "Score":

@@ -1,3 +1,5 @@
+"""Finding what a model needs, and calling it."""
+
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -9,11 +11,33 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from modeling.files import Progress, quiet
 from modeling.models import Space
-from modeling.registry import get_model
+from modeling.registry import Setup, get_setup
 from modeling.scorers import Score
 from modeling.services import spaces
 
-__all__ = ["Score", "score"]
+__all__ = ["Score", "check", "features", "score"]
+
+
+def features(space: Space | None) -> set[str]:
+    """What a space holds besides word vectors. None is the default space, made or not."""
+    if space is None or space.origin == Space.Origin.ENCODED:
+        return {"phrases"}
+    counts = {"counts"} if "weight" in space.recipe else set()
+    return counts | ({"phrases", "corpus"} if space.facts.get("phrases") else set())
+
+
+def check(*, project: Project, models: Sequence[str], task: Task, space: str) -> None:
+    """Refuse now what would fail in the queue."""
+    found = None if space in ("", Space.DEFAULT) else spaces.get_space(project, space)
+    for name in models:
+        _require(get_setup(name, task), found)
+
+
+def _require(setup: Setup, space: Space | None) -> None:
+    if obstacle := setup.obstacle(features(space)):
+        raise UserError(obstacle)
+    if space and setup.model.needs_space and not space.of_words:
+        raise UserError(f"The rows of “{space}” are not words, so {setup.name} cannot compose them.")
 
 
 def score(
@@ -25,20 +49,34 @@ def score(
     space: Space | None = None,
     progress: Progress | None = None,
 ) -> list[Score]:
-    """A score for each stimulus, in order. Without `space` the default one is used, and made if need be."""
-    task, progress = Task(task), progress or quiet
-    entry = get_model(model, task)
+    """A score for each stimulus, in order. Without `space` the default one is used, and made if need be.
+
+    `model` is a name, with any settings: `lexical-function:estimator=pls`.
+    """
+    progress, setup = progress or quiet, get_setup(model, Task(task))
+    source, options = prepare(project, setup, space, progress)
+    scorer = getattr(import_module(setup.model.module), setup.model.function)
+    return scorer(stimuli, setup.task, source, progress, **options)
+
+
+def prepare(
+    project: Project, setup: Setup, space: Space | None, progress: Progress
+) -> tuple[Any, dict[str, Any]]:
+    """The source that a model reads, and the keywords that it takes."""
+    _require(setup, space)
     source: Any = None
-    if entry.needs == "space":
+    options: dict[str, Any] = dict(setup.settings)
+    owner = "shared"
+    if setup.model.needs_space:
         space = space or spaces.default_space(project, progress)
         if space.project_id != project.pk:
             raise UserError("That space belongs to another project.")
-        if not space.of_words:
-            raise UserError(f"The rows of “{space}” are not words, so {model} cannot compose them.")
-        source = spaces.open_space(space)
-    elif entry.needs == "encoder":
+        source, owner = spaces.open_space(space), space.path.name
+    elif setup.model.needs == "encoder":
         from modeling.encoder import load_encoder
 
         progress(0, f"Loading the encoder {settings.COMPOSES_ENCODER}")
         source = load_encoder(settings.COMPOSES_ENCODER)
-    return import_module(entry.module).score(stimuli, task, source, progress)
+    if setup.model.learns:
+        options["cache"] = settings.COMPOSES_HOME / "cache" / "trained" / owner
+    return source, options

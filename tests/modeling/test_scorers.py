@@ -17,13 +17,14 @@ from composes_web.errors import UserError
 from composes_web.stimuli import PlainStimulus, Task
 from modeling import measures
 from modeling.encoder import Encoder
-from modeling.registry import MODELS, get_model
+from modeling.registry import MODELS, get_setup
 from modeling.scorers import additive, overlap, sif
 from modeling.scorers import encoder as encoder_model
 from modeling.spaces.encoded import EncodedSpace
 from modeling.spaces.store import write_space
 
 ROOT = Path(__file__).resolve().parents[2]
+BASELINES = ("additive", "sif", "overlap", "encoder")
 MOON, SUN, DOG = (10, 22, 43, 16, 29, 12), (14, 10, 4, 15, 45, 0), (0, 4, 2, 10, 0, 0)
 
 
@@ -122,7 +123,9 @@ def encoded_space(encoder, scratch):
     return EncodedSpace(folder, scratch("words.sqlite3"))
 
 
-@pytest.mark.parametrize(("name", "task"), [(name, task) for name in MODELS for task in MODELS[name].tasks])
+@pytest.mark.parametrize(
+    ("name", "task"), [(name, task) for name in BASELINES for task in MODELS[name].tasks]
+)
 def test_every_measure_ignores_its_batch_and_entailment_has_a_direction(name, task, encoder, encoded_space):
     entry = MODELS[name]
     source = {"space": encoded_space, "encoder": encoder, None: None}[entry.needs]
@@ -184,7 +187,7 @@ def test_a_download_with_no_network_fails_at_once_and_says_why(tmp_path):
 
 def test_an_unfit_model_is_refused_with_the_choices():
     with pytest.raises(UserError, match=r"no measure of plausibility\. Choose from: additive, sif, encoder"):
-        get_model("overlap", Task.PLAUSIBILITY)
+        get_setup("overlap", Task.PLAUSIBILITY)
 
 
 def test_model_list_gives_json(composes):

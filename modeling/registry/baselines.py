@@ -1,35 +1,7 @@
-"""Every model that can score stimuli. Forms, commands and the docs' table all come from here.
+"""Models that ignore syntax, and the sentence encoder."""
 
-A new model is a module in `modeling.scorers` and an entry below. Importing this loads no numeric library.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
-
-from composes_web.errors import UserError
 from composes_web.stimuli import Task
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    summary: str
-    module: str
-    needs: Literal["space", "encoder"] | None
-    measures: Mapping[Task, str]
-    citation: str
-
-    @property
-    def tasks(self) -> tuple[Task, ...]:
-        return tuple(task for task in Task if task in self.measures)
-
-    @property
-    def needs_space(self) -> bool:
-        return self.needs == "space"
-
-    def describe(self, task: Task) -> str:
-        return self.measures[task]
+from modeling.registry.entry import Model
 
 
 def _measures_of_sums(vectors: str) -> dict[Task, str]:
@@ -40,7 +12,7 @@ def _measures_of_sums(vectors: str) -> dict[Task, str]:
     }
 
 
-_ENTRIES = [
+ENTRIES = [
     Model(
         name="additive",
         summary="Adds the unit-length vectors of a text's words.",
@@ -48,6 +20,7 @@ _ENTRIES = [
         needs="space",
         measures=_measures_of_sums("word vectors"),
         citation="Mitchell and Lapata (2010), Composition in distributional models of semantics",
+        by_default=True,
     ),
     Model(
         name="sif",
@@ -56,6 +29,7 @@ _ENTRIES = [
         needs="space",
         measures=_measures_of_sums("frequency-weighted word vectors"),
         citation="Arora, Liang and Ma (2017), A simple but tough-to-beat baseline for sentence embeddings",
+        by_default=True,
     ),
     Model(
         name="overlap",
@@ -67,6 +41,7 @@ _ENTRIES = [
             Task.ENTAILMENT: "The share of the hypothesis's lemmas that the premise has too.",
         },
         citation="Jaccard (1912), The distribution of the flora in the alpine zone",
+        by_default=True,
     ),
     Model(
         name="encoder",
@@ -79,14 +54,6 @@ _ENTRIES = [
             Task.ENTAILMENT: "The mean cosine of each hypothesis token to its closest token in the premise.",
         },
         citation="Reimers and Gurevych (2019), Sentence-BERT",
+        by_default=True,
     ),
 ]
-MODELS: dict[str, Model] = {entry.name: entry for entry in _ENTRIES}
-
-
-def get_model(name: str, task: Task) -> Model:
-    if name in MODELS and task in MODELS[name].tasks:
-        return MODELS[name]
-    problem = f"“{name}” has no measure of {task}" if name in MODELS else f"There is no model “{name}”"
-    choices = ", ".join(entry.name for entry in MODELS.values() if task in entry.tasks)
-    raise UserError(f"{problem}. Choose from: {choices}.")

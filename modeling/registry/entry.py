@@ -1,0 +1,145 @@
+"""What the registry knows of a model, and a model with its settings."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Literal
+
+from composes_web.errors import UserError
+from composes_web.stimuli import Task
+from modeling.registry.measures import MEASURES
+
+Value = str | int | float | bool
+# What a space may hold besides word vectors, and how a researcher gets one that does.
+SPACE_FEATURES = {
+    "phrases": "phrases to learn from: use the default space, or build one from a corpus with phrase vectors",
+    "corpus": "a corpus's phrases: build a space from a corpus with phrase vectors",
+    "counts": "a space's counts: build one from a corpus, with any contexts but word2vec",
+}
+_FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Its type is its default's. With `task` it applies to that task alone, so a name may recur."""
+
+    name: str
+    help: str
+    default: Value
+    choices: Collection[str] = ()
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    task: Task | None = None
+
+    def read(self, written: str) -> Value:
+        kind, (low, high) = type(self.default), self.limits
+        if self.choices:
+            if written.lower() in self.choices:
+                return written.lower()
+            wanted = f"one of {', '.join(self.choices)}"
+        elif kind is str:
+            return written
+        elif kind is bool:
+            if written.lower() in _FLAGS:
+                return _FLAGS[written.lower()]
+            wanted = "yes or no"
+        else:
+            wanted = f"a {'whole ' * (kind is int)}number from {low:g} to {high:g}"
+            try:
+                if low <= float(number := kind(written)) <= high:
+                    return number
+            except ValueError:
+                pass
+        raise UserError(f"{self.name} must be {wanted}, not “{written}”.")
+
+
+def spell(value: Value) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`module.function(stimuli, task, source, progress, **settings)` gives the scores.
+
+    `source` is what `needs` names. A model that `learns` is also given `cache`, a folder for
+    `modeling.trained`. `requires` is one of SPACE_FEATURES, and `extra` an optional extra of the package.
+    """
+
+    name: str
+    summary: str
+    module: str
+    needs: Literal["space", "encoder"] | None
+    measures: Mapping[Task, str]
+    citation: str
+    family: str = "Baselines"
+    function: str = "score"
+    parameters: tuple[Parameter, ...] = ()
+    by_default: bool = False
+    learns: bool = False
+    requires: str = ""
+    extra: str = ""
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return tuple(task for task in Task if task in self.measures)
+
+    @property
+    def needs_space(self) -> bool:
+        return self.needs == "space"
+
+    @property
+    def installed(self) -> bool:
+        return not self.extra or find_spec(self.extra) is not None
+
+    def describe(self, task: Task) -> str:
+        return self.measures[task]
+
+    def parameters_for(self, task: Task) -> dict[str, Parameter]:
+        return {each.name: each for each in self.parameters if each.task in (None, task)}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model for a task, with the settings that differ from its defaults."""
+
+    model: Model
+    task: Task
+    changed: Mapping[str, Value] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model, task: Task, written: Mapping[str, str]) -> "Setup":
+        known = model.parameters_for(task)
+        if unknown := sorted(written.keys() - known.keys()):
+            choices = f"It has: {', '.join(known)}." if known else "It has none."
+            raise UserError(f"{model.name} has no setting “{unknown[0]}” for {task}. {choices}")
+        try:
+            values = {name: each.read(written[name]) for name, each in known.items() if name in written}
+        except UserError as error:
+            raise UserError(f"For {model.name}, {error}") from None
+        return cls(model, task, {name: v for name, v in values.items() if v != known[name].default})
+
+    @property
+    def name(self) -> str:
+        """One spelling for each setup, which `get_setup` reads back."""
+        written = ",".join(f"{name}={spell(value)}" for name, value in self.changed.items())
+        return f"{self.model.name}:{written}" if written else self.model.name
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        known = self.model.parameters_for(self.task)
+        return {name: each.default for name, each in known.items()} | dict(self.changed)
+
+    def describe(self) -> str:
+        if "measure" in self.changed:
+            return MEASURES[self.task][str(self.changed["measure"])].summary
+        return self.model.describe(self.task)
+
+    def obstacle(self, features: Collection[str]) -> str:
+        """Why it cannot run here, on a space with these features; empty if it can."""
+        if not self.model.installed:
+            return f"{self.model.name} needs an extra: pip install 'composes[{self.model.extra}]'."
+        measure = MEASURES[self.task].get(str(self.settings.get("measure")))
+        for wanted in (self.model.requires, measure.requires if measure else ""):
+            if wanted and wanted not in features:
+                return f"{self.name} needs {SPACE_FEATURES[wanted]}."
+        return ""
