@@ -105,3 +105,15 @@ def test_the_demos_simulated_study_says_so(project, sign_in):
     assert (run.result["participants"], run.result["ratings"]) == (36, 36 * 18)
     assert "the simulated participants" in run.headline
     assert "Simulated participants, not people" in sign_in().get(run.get_absolute_url()).text
+
+
+def test_a_very_large_study_gets_nested_tests_only_on_request(rated_study, known_models, monkeypatch):
+    monkeypatch.setattr("evaluation.services.runs.NESTED_UP_TO", 100)
+    rated_study()
+
+    plain, asked = (
+        json.loads(output("evaluate", "pilot", "--model=sif", "--json", *more)) for more in ([], ["--nested"])
+    )
+
+    assert plain["nested"] == []
+    assert [test["kind"] for test in asked["nested"]] == ["controls", "curvature"]

@@ -13,6 +13,7 @@ from evaluation.services import human
 from evaluation.stats import mixed
 from judgments.design.scales import Kind, Scale
 from judgments.models import Fielding, Summary
+from tests.support.participants import Person
 
 pytestmark = pytest.mark.usefixtures("known_models")
 
@@ -207,3 +208,20 @@ def test_a_tiny_study_gets_what_can_be_said_and_no_interval(
 def test_a_study_without_ratings_is_refused(rated_study, finished_run):
     with pytest.raises(UserError, match="no ratings"):
         finished_run(rated_study(participants=0))
+
+
+@pytest.mark.parametrize("kind", [Kind.FORCED_CHOICE, Kind.BEST_WORST])
+def test_choices_sent_by_participants_score_the_stimulus_that_they_saw(rated_study, kind):
+    study = rated_study("plausibility", kind, participants=0, items=2)
+    for number in range(4):
+        person = Person(study, f"p{number}")
+        person.start()
+        for trial, stored_trial in zip(person.trials, person.row.trials, strict=True):
+            ids = stored_trial.stimuli
+            for question, chosen in zip(study.scale.questions, (max(ids), min(ids)), strict=False):
+                person.send(
+                    {"position": trial["position"], "question": question, "value": ids.index(chosen) + 1}
+                )
+        assert person.finish().status_code == 200
+
+    assert human.load(study).human.tolist() == ([0, 1, 0, 1] if kind is Kind.FORCED_CHOICE else [-1, 0, 0, 1])
