@@ -23,19 +23,19 @@ def _end_with_supervisor() -> None:
     os._exit(0)
 
 
-def _web(host: str, port: str) -> None:
+def _web(host: str, port: str, application: str = "application") -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    # One process gives SQLite's best latency; the threads keep a slow page from blocking participants.
+    # One process gives SQLite's best latency; the threads keep a slow page or upload from blocking others.
     Granian(
-        "composes_web.wsgi:application",
+        f"composes_web.wsgi:{application}",
         address=host,
         port=int(port),
         interface=Interfaces.WSGI,
         workers=1,
-        blocking_threads=4,
+        blocking_threads=16,
         backlog=2048,
         backpressure=2048,
         respawn_failed_workers=True,

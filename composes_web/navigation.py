@@ -37,6 +37,8 @@ SIDEBAR = {
 # (title, route that takes the study's id, whether an imported study has the tab too)
 STUDY_TABS = [
     ("Overview", "study", True),
+    ("Recruiter", "study-recruiter", False),
+    ("Participants", "study-participants", True),
     ("Human results", "human-results", True),
     ("Analysis", "analysis", True),
     ("Model results", "study-runs", True),

@@ -20,14 +20,19 @@ COMPOSES_DATASETS = env("COMPOSES_DATASETS", default="")
 COMPOSES_CORPORA = env("COMPOSES_CORPORA", default="")
 COMPOSES_ENCODER = env("COMPOSES_ENCODER", default="") or "Xenova/all-MiniLM-L6-v2"
 COMPOSES_SPACY_MODEL = env("COMPOSES_SPACY_MODEL", default="") or "en_core_web_sm"
+COMPOSES_PROLIFIC_API = env("COMPOSES_PROLIFIC_API", default="https://api.prolific.com/api/v1").rstrip("/")
+COMPOSES_SONA_URL = env("COMPOSES_SONA_URL", default="https://SCHOOL.sona-systems.com").rstrip("/")
 REDIS_URL = env("REDIS_URL", default="")
 
 # The apps are wired by dotted name only.
 COMPOSES_DEMO = "evaluation.demo.build"
+COMPOSES_SHORTCUT = "judgments.views.shortcut.with_shortcut"
 COMPOSES_UPKEEP = [
     "composes_web.jobs.sweep.sweep",
     "judgments.services.places.expire_everywhere",
     "judgments.services.stopping.retire_everywhere",
+    "judgments.services.privacy.erase_ids_when_due",
+    "judgments.services.payments.settle",
     "judgments.services.uploads.sweep",
 ]
 
@@ -57,6 +62,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "composes_web.public.https_at_the_public_address",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -2,10 +2,22 @@
 
 from django.urls import path
 
-from judgments.views import rating_page, recruiter
+from judgments.views import monitor, prolific, rating_page, recruiter
 
 urlpatterns = [
     path("studies/<int:pk>/recruiter/", recruiter.settings_page, name="study-recruiter"),
+    path("studies/<int:pk>/recruiter/address/", recruiter.test_address, name="study-address"),
+    path("studies/<int:pk>/recruiter/resend/", recruiter.resend_payments, name="study-resend"),
+    path("studies/<int:pk>/recruiter/prolific/", prolific.posting, name="study-prolific"),
+    path("studies/<int:pk>/recruiter/prolific/cost/", prolific.spend, name="prolific-cost"),
+    path("studies/<int:pk>/recruiter/prolific/<slug:action>/", prolific.act, name="prolific-act"),
+    path("studies/<int:pk>/participants/", monitor.participants, name="study-participants"),
+    path("studies/<int:pk>/participants/ids/", monitor.ids, name="study-ids"),
+    path("studies/<int:pk>/participants/labels/", monitor.labels, name="study-labels"),
+    path("participants/<int:pk>/", monitor.participant, name="participant"),
+    path("participants/<int:pk>/exclude/", monitor.exclude, name="participant-exclude"),
+    path("participants/<int:pk>/erase/", monitor.erase, name="participant-erase"),
+    path("studies/<int:pk>/path/", rating_page.printed_path, name="study-path"),
     path("studies/<int:pk>/preview/", rating_page.preview, name="study-preview"),
     path("studies/<int:pk>/preview/<slug:name>/", rating_page.preview_call),
 ]

@@ -12,5 +12,6 @@ urlpatterns = [
     path("<slug:slug>/withdraw/", protocol.withdraw),
     path("<slug:slug>/decline/", protocol.decline),
     path("<slug:slug>/comment/", protocol.comment),
+    path("~proof/<slug:challenge>/", protocol.site_proof, name="site-proof"),
     path("~files/<slug:version>/<str:name>", rating_page.asset, name="participant-file"),
 ]

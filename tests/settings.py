@@ -16,4 +16,5 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     DATABASES["default"]["TEST"] = {"NAME": COMPOSES_HOME / "test.sqlite3"}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+COMPOSES_PROLIFIC_API = COMPOSES_SONA_URL = ""  # A test that needs a recruiter starts a fake one.
 WHITENOISE_AUTOREFRESH = True

@@ -3,6 +3,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from composes_web.projects.models import AuditEntry, Project
 
 Actor = User | AnonymousUser | None  # `request.user`, or None for a command
+AUTOMATIC = User(username="(automatic)")  # for what a rule or a date sets off
 
 
 def record(*, project: Project, actor: Actor, action: str, subject: object, detail: str = "") -> None:

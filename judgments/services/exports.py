@@ -14,6 +14,7 @@ from judgments.design.scales import Question
 from judgments.importing.stimuli import FIELDS
 from judgments.importing.vocabulary import FACTOR_JOINER, FACTORS_COLUMN, MARKED_COLUMN
 from judgments.models import StimulusSet, Study
+from judgments.services import monitor
 from judgments.services.stimulus_sets import extra_names
 
 Rows = tuple[list[str], Iterable[Sequence[Any]]]
@@ -95,6 +96,7 @@ def _ratings(study: Study) -> Rows:
         "question",
         "value",
         "rt_ms",
+        "hidden",
         "swapped",
         "shown",
         "finished",
@@ -125,11 +127,12 @@ def _ratings(study: Study) -> Rows:
             "value",
             "label",
             "rt_ms",
+            "hidden",
             "swapped",
             "shown",
         )
         ratings = study.ratings.order_by("participant_id", "position", "pk").values_list(*fields)
-        for who, position, stimulus, question, value, label, rt_ms, swapped, shown in ratings.iterator():
+        for who, position, stimulus, question, value, label, *facts, shown in ratings.iterator():
             if person := people.get(who):
                 answer = label or (int(value) if value is not None and value.is_integer() else value)
                 offered = " ".join(str(stimuli[pk][0]) for pk in shown) if shown else ""
@@ -139,8 +142,7 @@ def _ratings(study: Study) -> Rows:
                     *stimuli[stimulus],
                     question,
                     answer,
-                    rt_ms,
-                    swapped,
+                    *facts,
                     offered,
                     *person[2:],
                     factors,
@@ -161,10 +163,10 @@ def _people(study: Study) -> Iterator[tuple[Any, ...]]:
 
 def _participants(study: Study) -> Rows:
     own = ["participant", "list", "finished", "included", "simulated", "ratings", "started_at", "finished_at"]
+    own += monitor.EXPORTED
     asked = [entry["name"] for entry in study.questionnaire]
-    people = list(_people(study))
+    people = {pk: person for pk, *person in _people(study)}
     counts = dict(study.ratings.order_by().values_list("participant").annotate(Count("pk")))
-    details = study.participants.only("study", "started_at", "finished_at", "questionnaire").in_bulk()
 
     def when(time: datetime | None) -> str | None:
         """An import knows neither when its participants started nor when they finished."""
@@ -172,14 +174,15 @@ def _participants(study: Study) -> Rows:
 
     rows = (
         (
-            *person,
-            counts.get(pk, 0),
-            when(details[pk].started_at),
-            when(details[pk].finished_at),
-            *map(details[pk].questionnaire.get, asked),
+            *people[person.pk],
+            counts.get(person.pk, 0),
+            when(person.started_at),
+            when(person.finished_at),
+            *cells,
+            *map(person.questionnaire.get, asked),
         )
-        for pk, *person in people
-        if pk in details
+        for person, cells in monitor.exported(study)
+        if person.pk in people
     )
     return [*own, *_apart(asked, own, "questionnaire")], rows
 

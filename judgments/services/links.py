@@ -45,7 +45,7 @@ def way_out(
     """The code and the redirect for an outcome, and the receipt of anyone whose data is held."""
     code = fielding.codes.get(outcome, "")
     if outcome == Outcome.FINISHED and participant:
-        code = code or participant.code
+        code = code or participant.code or participant.receipt
     target = fielding.redirects.get(outcome, "") if fielding.recruiter == Fielding.Recruiter.LINK else ""
     if fielding.recruiter == Fielding.Recruiter.PROLIFIC:
         target = PROLIFIC_RETURN

@@ -171,7 +171,7 @@ def finish(participant: Participant, sheet: answers.Sheet) -> dict[str, Any]:
     if (position := answers.next_position(sheet)) < len(sheet.slots):
         raise Refusal(409, "incomplete", study, next=position)
     if not participant.finished_at:
-        evidence = quality.evidence_of(study, [participant])[participant.pk]
+        evidence = quality.evidence_of(participant)
         with places.locked(study):
             _refresh(participant)
             _ensure_present(participant, fielding)

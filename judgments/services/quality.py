@@ -1,10 +1,10 @@
 """Evidence about participants, and exclusion from the analysis. None of it touches payment or ratings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import StatisticsError, correlation, fmean
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from composes_web.errors import UserError
 from composes_web.projects import audit
@@ -15,6 +15,9 @@ from judgments.design.spec import Role
 from judgments.models import Fielding, Participant, Rating, Stimulus, Study
 from judgments.services import places
 
+GRADED = (Kind.LIKERT, Kind.SLIDER, Kind.MAGNITUDE)
+COMPARED = (Role.TARGET, Role.FILLER)
+MAX_REASON = 500
 MIN_FOR_AGREEMENT = 5  # answers that others have given too
 
 
@@ -26,63 +29,77 @@ def answers_of(participants: Sequence[Participant]) -> dict[int, list[Given]]:
     return given
 
 
-def keys_of(answers: Sequence[Given]) -> dict[int, Key]:
-    ids = {pk for given in answers for pk in given.shown or [given.stimulus]}
-    rows = Stimulus.objects.only(*Key._fields).in_bulk(ids)
-    return {pk: Key(row.role, row.expected, row.answer) for pk, row in rows.items()}
+def keys_of(answers: Mapping[int, list[Given]]) -> dict[int, Key]:
+    ids = {pk for own in answers.values() for given in own for pk in given.shown or [given.stimulus]}
+    keys = {}
+    for some in batched(ids):
+        rows = Stimulus.objects.filter(pk__in=some).values_list("pk", *Key._fields)
+        keys.update({pk: Key(*own) for pk, *own in rows})
+    return keys
 
 
-def evidence_of(study: Study, participants: Sequence[Participant]) -> dict[int, Evidence]:
-    answers, scale = answers_of(participants), study.scale
-    keys = keys_of([given for own in answers.values() for given in own])
-    return {pk: weigh(own, keys, scale) for pk, own in answers.items()}
+def batched(ids: Iterable[int], size: int = 20_000) -> list[list[int]]:
+    """A database takes only so many parameters."""
+    ordered = list(ids)
+    return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
-def agreement_of(study: Study, participants: Sequence[Participant]) -> dict[int, float]:
-    """How well each one agrees with the other included participants, on targets and fillers.
+def evidence_of(participant: Participant) -> Evidence:
+    answers = answers_of([participant])
+    return weigh(answers[participant.pk], keys_of(answers), participant.study.scale)
 
-    For numbers, Pearson's r with the others' means; for labels and choices, the share of others who agree.
-    """
-    scale = study.scale
-    graded = scale.kind in (Kind.LIKERT, Kind.SLIDER, Kind.MAGNITUDE)
-    ratings = Rating.objects.filter(question=scale.questions[0])
-    own = ratings.filter(participant__in=participants, stimulus__role__in=[Role.TARGET, Role.FILLER])
-    others = ratings.filter(study=study).included()
-    fields = ("stimulus", "shown", "value", "label")
-    votes: dict[object, Counter[object]] = defaultdict(Counter)
-    sums: dict[object, tuple[float, int]] = {}
 
-    def ballot(
-        stimulus: int, shown: list[int] | None, value: float | None, label: str
-    ) -> tuple[object, object]:
-        return (frozenset(shown), stimulus) if shown else (stimulus, label or value)
+def _ballot(stimulus: int, shown: list[int] | None, value: float | None, label: str) -> tuple[object, object]:
+    """What was asked, and what was answered, whatever the order on the screen."""
+    return (frozenset(shown), stimulus) if shown else (stimulus, label or value)
 
-    if scale.stimuli_per_trial == 1:
-        others = others.filter(stimulus__in=own.values("stimulus"))
-    if graded:
-        totals = others.values_list("stimulus").annotate(Sum("value"), Count("value"))
-        sums = {stimulus: (total, count) for stimulus, total, count in totals}
-    else:
-        for *answer, count in others.values_list(*fields).annotate(Count("pk")):
-            subject, vote = ballot(*answer)
-            votes[subject][vote] += count
 
-    counted = {person.pk for person in participants if person.finished_at and not person.excluded}
-    pairs = defaultdict(list)
-    for pk, *answer in own.values_list("participant", *fields):
-        (subject, vote), inside, value = ballot(*answer), pk in counted, answer[2] or 0
-        total, count = sums.get(subject, (0, 0)) if graded else (votes[subject][vote], votes[subject].total())
-        if count > inside:
-            pairs[pk].append((value, (total - inside * (value if graded else 1)) / (count - inside)))
-    agreement = {}
-    for pk, both in pairs.items():
-        if len(both) >= MIN_FOR_AGREEMENT:
-            mine, theirs = zip(*both, strict=True)
-            try:
-                agreement[pk] = correlation(mine, theirs) if graded else fmean(theirs)
-            except (StatisticsError, OverflowError):
-                continue  # One answer throughout has no correlation.
-    return agreement
+class Consensus:
+    """The included participants' answers to the study's first question, on `stimuli` or on all."""
+
+    def __init__(self, study: Study, stimuli: Iterable[int] | None = None) -> None:
+        self.scale = study.scale
+        self.graded = self.scale.kind in GRADED
+        self.sums: dict[int, tuple[float, int]] = {}
+        self.votes: dict[object, Counter[object]] = defaultdict(Counter)
+        left_out = study.participants.filter(Q(finished_at=None) | Q(excluded=True)).values("pk")
+        ratings = study.ratings.filter(question=self.scale.questions[0]).exclude(participant__in=left_out)
+        for some in (
+            [ratings] if stimuli is None else [ratings.filter(stimulus__in=s) for s in batched(stimuli)]
+        ):
+            if self.graded:
+                totals = some.values_list("stimulus").annotate(Sum("value"), Count("value"))
+                self.sums.update({stimulus: (total, count) for stimulus, total, count in totals})
+            else:
+                answers = some.values_list("stimulus", "shown", "value", "label")
+                for *answer, count in answers.annotate(Count("pk")):
+                    asked, vote = _ballot(*answer)
+                    self.votes[asked][vote] += count
+
+    def agreement(
+        self, participant: Participant, answers: list[Given], keys: Mapping[int, Key]
+    ) -> float | None:
+        """For numbers, Pearson's r with the others' means; otherwise the mean share of others who agree."""
+        inside = bool(participant.finished_at) and not participant.excluded
+        mine, theirs = [], []
+        for given in answers:
+            if given.question != self.scale.questions[0] or keys[given.stimulus].role not in COMPARED:
+                continue
+            own = (given.value or 0) if self.graded else 1
+            if self.graded:
+                total, count = self.sums.get(given.stimulus, (0, 0))
+            else:
+                asked, vote = _ballot(given.stimulus, given.shown, given.value, given.label)
+                total, count = self.votes[asked][vote], self.votes[asked].total()
+            if count > inside:
+                mine.append(own)
+                theirs.append((total - inside * own) / (count - inside))
+        if len(mine) < MIN_FOR_AGREEMENT:
+            return None
+        try:
+            return correlation(mine, theirs) if self.graded else fmean(theirs)
+        except (StatisticsError, OverflowError, ValueError):
+            return None  # One answer throughout has no correlation.
 
 
 def apply_rules(participant: Participant, fielding: Fielding, evidence: Evidence) -> None:
@@ -93,13 +110,15 @@ def apply_rules(participant: Participant, fielding: Fielding, evidence: Evidence
         _change(participant, fielding, True, f"By rule: {'; '.join(broken)}.")
         study = participant.study
         detail = f"{participant}, by rule"
-        audit.record(project=study.project, actor=None, action="excluded", subject=study.slug, detail=detail)
+        audit.record(
+            project=study.project, actor=audit.AUTOMATIC, action="excluded", subject=study.slug, detail=detail
+        )
 
 
 def set_excluded(participant: Participant, excluded: bool, *, reason: str, actor: Actor = None) -> None:
     """The reason stays with the participant, so that erasing them erases it."""
-    if not reason.strip():
-        raise UserError("Give a reason. It is kept with the participant, and exported.")
+    if not reason.strip() or len(reason) > MAX_REASON or "\0" in reason:
+        raise UserError(f"Give a reason, in up to {MAX_REASON} characters. It is kept with the participant.")
     study = participant.study
     with places.locked(study):
         participant.refresh_from_db()

@@ -1,10 +1,13 @@
 """The stop rule: a target whose label is certain is shown to nobody new."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.db import transaction
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Count, F, Max, Q, Sum
 
+from composes_web.projects import audit
+from composes_web.projects.audit import Actor
+from composes_web.tables import write_table
 from judgments.design.scales import Kind, Question
 from judgments.design.spec import Layout, Role, Trial
 from judgments.models import Fielding, Participant, Study, Tally
@@ -97,3 +100,15 @@ def retire_everywhere() -> None:
     for fielding in Fielding.objects.filter(stop_certainty__isnull=False).select_related("study"):
         if suits(fielding.study) and fielding.study.tallies.exists():
             retire(fielding)
+
+
+def standing(study: Study) -> dict[str, int]:
+    return study.tallies.aggregate(targets=Count("pk"), settled=Count("pk", filter=Q(retired=True)))
+
+
+def export_labels(study: Study, *, actor: Actor = None) -> Iterator[bytes]:
+    described = ("item", "condition", "text", "text2")
+    own = ("label", "certainty", "retired")
+    rows = study.tallies.order_by("stimulus").values_list(*(f"stimulus__{name}" for name in described), *own)
+    audit.record(project=study.project, actor=actor, action="exported", subject=study.slug, detail="labels")
+    return write_table([*described, *own], rows.iterator())

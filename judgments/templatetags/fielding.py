@@ -10,13 +10,15 @@ register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def fielding_summary(context: template.RequestContext, study: Study) -> dict[str, Any]:
+def link_of(context: template.RequestContext, study: Study) -> dict[str, Any]:
     return {
         "link": links.participant_link(study, context.request),
         "public": bool(settings.COMPOSES_PUBLIC_URL),
         "settings": Fielding.of(study),
-        "places": places.occupancy(study),
     }
+
+
+register.simple_tag(places.occupancy)
 
 
 @register.filter

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from composes_web.rate_limits import address_of
 from judgments.models import Fielding, Study
 from judgments.models.fielding import Outcome
-from judgments.services import answers, links, participation
+from judgments.services import answers, links, participation, public_address
 from judgments.services.tokens import Refusal, bearer
 
 MAX_BODY = 2 * 2**20
@@ -117,3 +117,7 @@ def comment(request: HttpRequest, body: Json, slug: str) -> Json:
 def decline(request: HttpRequest, body: Json, slug: str) -> Json:
     fielding = Fielding.of(_study(slug))
     return links.way_out(fielding, Outcome.DECLINED, external_id=links.arriving_id(request, fielding))
+
+
+def site_proof(request: HttpRequest, challenge: str) -> HttpResponse:
+    return HttpResponse(public_address.proof(challenge), "text/plain")

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
@@ -162,3 +163,16 @@ def preview_call(request: HttpRequest, body: Json, pk: int, name: str) -> Json:
         participation.read_comment(study, body.get("comment"))
     outcome = {"finish": "finished", "withdraw": "withdrew", "decline": "declined"}.get(name)
     return {"outcome": outcome, "code": "PREVIEW", "receipt": None if name == "decline" else "PREVIEW"}
+
+
+@page
+def printed_path(request: HttpRequest, pk: int) -> HttpResponse:
+    """Everything that a participant can meet, on one page, for an ethics board."""
+    study = get_scoped(request, Study, pk=pk)
+    context = {
+        **page_context(study),
+        "trials": previewed_trials(request, study),
+        "fielding": Fielding.of(study),
+        "consent_version": participation.consent_version(study),
+    }
+    return render(request, "participant/printed.html", context)

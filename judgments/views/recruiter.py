@@ -1,13 +1,14 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
 
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.access import get_scoped, has_role
 from composes_web.projects.models import Role
 from judgments.forms.fielding import FieldingForm
 from judgments.models import Fielding, Study
-from judgments.services import fieldings
+from judgments.services import fieldings, payments, public_address
 
 
 def fielded(request: HttpRequest, pk: int, role: Role = Role.VIEWER) -> Study:
@@ -27,3 +28,20 @@ def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect("study-recruiter", pk)
     context = {"study": study, "form": form, "fielding": Fielding.of(study)}
     return render_page(request, "judgments/recruiter.html", study.title, **context)
+
+
+@page
+@require_POST
+def test_address(request: HttpRequest, pk: int) -> HttpResponse:
+    fielded(request, pk, Role.EDITOR)
+    public_address.ensure_reachable()
+    messages.success(request, "The public address is secure, and reaches this site.")
+    return redirect("study-recruiter", pk)
+
+
+@page
+@require_POST
+def resend_payments(request: HttpRequest, pk: int) -> HttpResponse:
+    count = payments.request_payment(fielded(request, pk, Role.OWNER), again=True, actor=request.user)
+    messages.success(request, f"{count} will be sent again.")
+    return redirect("study-participants", pk)

@@ -1,0 +1,1 @@
+"""Clients of the recruiters' services. They know nothing of Django."""

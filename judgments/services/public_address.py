@@ -1,0 +1,35 @@
+"""Whether participants can reach this site at COMPOSES_PUBLIC_URL."""
+
+import secrets
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+
+from composes_web.errors import UserError
+
+
+def proof(challenge: str) -> str:
+    """What this site alone answers."""
+    return salted_hmac("public address", challenge, algorithm="sha256").hexdigest()
+
+
+def ensure_reachable() -> None:
+    import requests
+
+    site, challenge = settings.COMPOSES_PUBLIC_URL, secrets.token_hex(16)
+    if not site.startswith("https://"):
+        raise UserError(
+            "Participants need a secure public address. Set COMPOSES_PUBLIC_URL to this site's https:// "
+            "address, and start the site again."
+        )
+    try:
+        reply = requests.get(
+            site + reverse("site-proof", args=[challenge]), timeout=10, allow_redirects=False
+        )
+    except requests.exceptions.SSLError:
+        raise UserError(f"The certificate of {site} is not valid, so browsers would refuse it.") from None
+    except requests.RequestException:
+        raise UserError(f"{site} does not answer. Is the tunnel or proxy running?") from None
+    if reply.text != proof(challenge):
+        raise UserError(f"{site} answers (status {reply.status_code}), but it is not this site.")

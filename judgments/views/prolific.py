@@ -1,0 +1,107 @@
+"""Prolific's pages are for owners: they spend money, and show participants' ids."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from composes_web.errors import UserError
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects.models import Role
+from judgments.forms.prolific import BonusForm, PostingForm, SpendForm, TokenForm
+from judgments.models import Fielding, Study
+from judgments.services import fieldings, payments, prolific
+from judgments.views.recruiter import fielded
+
+
+def _posted(fielding: Fielding) -> dict[str, Any]:
+    try:
+        posted = prolific.client_of(fielding).study(fielding.prolific_study)
+        matches = prolific.reconcile(fielding)
+    except UserError as error:
+        return {"problem": str(error)}
+    unpaid = [own for own in matches if own.finished and own.participant and not own.participant.payment]
+    return {
+        "posted": posted,
+        "reward": prolific.money(posted["reward"]),
+        "matches": sorted(matches, key=lambda match: not match.note),
+        "unpaid": sum(
+            own.submission.status in ("AWAITING REVIEW", "ACTIVE") for own in unpaid if own.submission
+        ),
+    }
+
+
+@page
+def posting(request: HttpRequest, pk: int) -> HttpResponse:
+    study = fielded(request, pk, Role.OWNER)
+    fielding = Fielding.of(study)
+    if fielding.recruiter != Fielding.Recruiter.PROLIFIC:
+        return redirect("study-recruiter", pk)
+    token_form = TokenForm(request.POST if "token" in request.POST else None)
+    context: dict[str, Any] = {"study": study, "fielding": fielding, "token_form": token_form}
+    if token_form.is_valid():
+        with form_errors(token_form):
+            prolific.connect(study, token_form.cleaned_data["token"], actor=request.user)
+            return redirect("study-prolific", pk)
+    if fielding.sealed_token and fielding.prolific_study:
+        context |= {**_posted(fielding), "bonus_form": BonusForm()}
+    elif fielding.sealed_token:
+        context["posting_form"] = form = PostingForm(request.POST if "name" in request.POST else None, study)
+        if form.is_valid():
+            with form_errors(form):
+                prolific.create_draft(study, prolific.Posting(**form.cleaned_data), actor=request.user)
+                return redirect("study-prolific", pk)
+    return render_page(request, "judgments/prolific.html", study.title, **context)
+
+
+@page
+def spend(request: HttpRequest, pk: int) -> HttpResponse:
+    """Shows the cost of publishing or of `?more=` places. Confirming it spends the money."""
+    study, form = fielded(request, pk, Role.OWNER), SpendForm(request.GET)
+    if not form.is_valid():
+        raise UserError("Give the number of places to add.")
+    more = form.cleaned_data["more"] or 0
+    if request.method != "POST":
+        context = {"study": study, "quote": prolific.quote(study, more), "more": more}
+        return render_page(request, "judgments/prolific_cost.html", study.title, **context)
+    try:
+        prolific.spend(study, more=more, terms=request.POST.get("terms", ""), actor=request.user)
+        messages.success(request, f"Added {more} places." if more else "Published on Prolific.")
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("study-prolific", pk)
+
+
+def _bonuses(request: HttpRequest, study: Study) -> HttpResponseBase:
+    form = BonusForm(request.POST)
+    if not form.is_valid():
+        raise UserError("Give the bonus as an amount from 0.01 to 1000, such as 1.50.")
+    lines = payments.bonus_list(study, **form.cleaned_data, actor=request.user)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}-bonuses.txt") or ""}
+    return StreamingHttpResponse(lines, content_type="text/plain", headers=headers)
+
+
+@page
+@require_POST
+def act(request: HttpRequest, pk: int, action: str) -> HttpResponseBase:
+    study, actor = fielded(request, pk, Role.OWNER), request.user
+    match action:
+        case "bonuses":
+            return _bonuses(request, study)
+        case "approve":
+            payments.request_payment(study, actor=actor)
+            messages.success(request, "Each finisher is approved as soon as Prolific has their submission.")
+        case "auto-approve":
+            fieldings.configure(study, {"auto_approve": "on" in request.POST}, actor=actor)
+        case "checked":
+            prolific.acknowledge(study, actor=actor)
+        case "forget":
+            prolific.forget_draft(study, actor=actor)
+        case "disconnect":
+            fieldings.configure(study, {"sealed_token": ""}, actor=actor)
+        case _:
+            raise Http404
+    return redirect("study-prolific", pk)
