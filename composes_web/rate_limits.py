@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +14,8 @@ WINDOW_SECONDS = 600
 counts = LocMemCache("rate-limits", {"TIMEOUT": WINDOW_SECONDS, "OPTIONS": {"MAX_ENTRIES": 100_000}})
 
 
-class Limit(NamedTuple):
+@dataclass(frozen=True)
+class Limit:
     name: str
     most: int  # in a window
 

@@ -23,7 +23,7 @@ def judge(
     if not votes:
         return {}
     stimuli, participants, given = (list(column) for column in zip(*votes, strict=True))
-    fit = dawid_skene(stimuli, participants, given, labels=labels)  # type: ignore[arg-type]
+    fit = dawid_skene(stimuli, participants, given, labels=labels)
     counts = Counter(stimuli)
     return {
         stimulus: Verdict(label, chance, chance >= certainty and counts[stimulus] >= MIN_LABELS)

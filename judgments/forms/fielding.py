@@ -30,7 +30,7 @@ def token_field(label: str, **attrs: str) -> forms.CharField:
     )
 
 
-class FieldingForm(forms.ModelForm):  # type: ignore[type-arg]
+class FieldingForm(forms.ModelForm):
     token = token_field("Credit token", **_when("sona"))
     max_failed_checks = _limit("Fails more attention checks than", 1000, "0 excludes at the first failure.")
     min_gold_percent = _limit(

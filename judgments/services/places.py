@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
@@ -22,8 +21,9 @@ from judgments.models import Fielding, Participant, Study
 from judgments.services import stopping
 
 # SQLite's writers sleep while they wait for each other. Threads that queue here instead lose no time.
-_SQLITE = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")
-one_writer: AbstractContextManager[Any] = threading.RLock() if _SQLITE else nullcontext()
+one_writer: AbstractContextManager[Any] = (
+    threading.RLock() if connection.vendor == "sqlite" else nullcontext()
+)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def screens(study: Study, trials: Sequence[Trial]) -> list[dict[str, Any]]:
     ]
 
 
-def _texts(row: Row, swapped: bool) -> dict[str, str]:
+def _texts(row: Row, swapped: bool) -> dict[str, Any]:
     first, second = (row.text2, row.text) if swapped and row.text2 else (row.text, row.text2)
     return {"text": first, "text2": second, **({"context": row.context} if row.context else {})}
 

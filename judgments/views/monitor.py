@@ -1,5 +1,7 @@
 """The participants of a study: the live monitor, one person's record, and personal data."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -32,7 +34,7 @@ def participants(request: HttpRequest, pk: int) -> HttpResponse:
     found = monitor.find(study, group=group, search=search).select_related("study_list")
     shown = Paginator(found.defer("study_list__stored_trials"), PAGE_SIZE).get_page(request.GET.get("page"))
     sizes = monitor.group_sizes(study)
-    context = {
+    context: dict[str, Any] = {
         "study": study,
         "fielding": Fielding.of(study),
         "shown": shown,
@@ -66,7 +68,7 @@ def participant(request: HttpRequest, pk: int) -> HttpResponse:
     study, answers = person.study, quality.answers_of([person])
     keys, scale = quality.keys_of(answers), study.scale
     stimuli = Stimulus.objects.in_bulk(keys)
-    context = {
+    context: dict[str, Any] = {
         "study": study,
         "tab": "Participants",
         "person": person,

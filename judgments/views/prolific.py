@@ -65,7 +65,7 @@ def spend(request: HttpRequest, pk: int) -> HttpResponse:
         raise UserError("Give the number of places to add.")
     more = form.cleaned_data["more"] or 0
     if request.method != "POST":
-        context = {"study": study, "quote": prolific.quote(study, more), "more": more}
+        context: dict[str, Any] = {"study": study, "quote": prolific.quote(study, more), "more": more}
         return render_page(request, "judgments/prolific_cost.html", study.title, **context)
     try:
         prolific.spend(study, more=more, terms=request.POST.get("terms", ""), actor=request.user)

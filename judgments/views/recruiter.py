@@ -26,8 +26,9 @@ def settings_page(request: HttpRequest, pk: int) -> HttpResponse:
             fieldings.configure(study, form.changes(), token=form.cleaned_data["token"], actor=request.user)
             messages.success(request, "Saved.")
             return redirect("study-recruiter", pk)
-    context = {"study": study, "form": form, "fielding": Fielding.of(study)}
-    return render_page(request, "judgments/recruiter.html", study.title, **context)
+    return render_page(
+        request, "judgments/recruiter.html", study.title, study=study, form=form, fielding=Fielding.of(study)
+    )
 
 
 @page

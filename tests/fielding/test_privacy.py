@@ -8,6 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from composes_web.rate_limits import Limit
 from judgments.models import Fielding, RecruiterId
 from judgments.services import exports, fieldings, frames, participation, privacy
 from tests.support.participants import Person
@@ -132,9 +133,7 @@ def test_the_printed_path_holds_all_that_a_participant_meets(make_study, sign_in
 
 
 def test_starts_are_limited_for_each_visitor_behind_a_tunnel(study, monkeypatch):
-    monkeypatch.setattr(
-        participation, "STARTS_AT_AN_ADDRESS", participation.STARTS_AT_AN_ADDRESS._replace(most=2)
-    )
+    monkeypatch.setattr(participation, "STARTS_AT_AN_ADDRESS", Limit("starts", 2))
 
     def start(name, forwarded):
         return Person(study, name, HTTP_X_FORWARDED_FOR=forwarded).start().status_code
