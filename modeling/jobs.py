@@ -16,6 +16,7 @@ from modeling.corpora.parser import load_parser
 from modeling.files import Progress, publishing
 from modeling.models import Corpus, Space, Stored
 from modeling.services import spaces, stored
+from modeling.spaces import importing
 from modeling.spaces.build import Build
 from modeling.spaces.recipe import Recipe
 
@@ -135,8 +136,6 @@ def finish_space(attempt: Attempt, pk: int) -> None:
 
 
 def import_file(attempt: Attempt, pk: int) -> None:
-    from modeling.spaces import importing  # It imports pandas, which counting does without.
-
     space = _row(Space, pk)
     attempt.progress(0, "Reading the vectors")
     recipe = Recipe(**space.recipe) if space.recipe else None

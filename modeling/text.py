@@ -44,6 +44,10 @@ def is_word(token: str) -> bool:
     return token.isalnum() or _LETTER_OR_DIGIT.search(token) is not None
 
 
+def is_number(field: str) -> bool:
+    return regex.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field) is not None
+
+
 def words(text: str) -> list[str]:
     return [word for word in WORD.findall(normalise(text)) if is_word(word)]
 

@@ -1,15 +1,11 @@
 """Reading other tools' vector files: word2vec (text and binary), GloVe, fastText's `.vec`, and DISSECT's."""
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from composes_web.errors import UserError
 from modeling import files, text
@@ -45,7 +41,9 @@ def read_vectors(path: Path, progress: files.Progress = files.quiet) -> Imported
     if ending in (".rows", ".cols"):
         raise UserError(f"{path.name} holds only labels. Import the .sm or .dm file that goes with it.")
     if ending == ".sm":
-        found = _read_sparse(path)
+        from modeling.spaces.cells import read_cells  # It imports pandas, which the others do without.
+
+        found = Imported(*read_cells(path, _sidecar(path, ".rows"), _sidecar(path, ".cols")))
     else:
         words, vectors = _read_binary(path) if ending == ".bin" else _read_text(path, progress)
         found = _arranged(path, words, vectors)
@@ -155,7 +153,7 @@ def _parse_block(path: Path, block: list[tuple[int, str]], dims: int, words: lis
     vectors = np.empty((len(block), dims), np.float32)
     for row, (number, line) in enumerate(block):
         fields = BLANKS.split(line)
-        if len(fields) <= dims or (_is_number(fields[-dims - 1]) and len(fields) > dims + 1):
+        if len(fields) <= dims or (text.is_number(fields[-dims - 1]) and len(fields) > dims + 1):
             raise _not_a_vector(path, number, line, f"{dims} numbers")
         try:
             vectors[row] = fields[-dims:]
@@ -165,76 +163,8 @@ def _parse_block(path: Path, block: list[tuple[int, str]], dims: int, words: lis
     return vectors
 
 
-def _is_number(field: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field) is not None
-
-
 def _not_a_vector(path: Path, number: int, line: str, wanted: str) -> UserError:
     return UserError(
         f"Line {number} of {path.name} should be a word and {wanted}, separated by spaces or tabs, with "
         f"points as decimal marks. It begins: {line[:60]!r}"
     )
-
-
-def _read_sparse(path: Path) -> Imported:
-    """`row column value` a line. Repeated cells are summed."""
-    rows, columns = _Labels(_sidecar(path, ".rows")), _Labels(_sidecar(path, ".cols"))
-    blocks = [(np.zeros(0, np.float32), np.zeros(0, np.int32), np.zeros(0, np.int32))]
-    for cells in _cells(path):
-        block = cells["value"].to_numpy(), rows.number(cells["row"]), columns.number(cells["column"])
-        kept = (block[1] >= 0) & (block[2] >= 0)
-        blocks.append((block[0][kept], block[1][kept], block[2][kept]))
-    values, *places = map(np.concatenate, zip(*blocks, strict=True))
-    if not np.isfinite(values).all():
-        raise _bad_cell(path)
-    matrix = sparse.csr_array((values, places), shape=(len(rows.places), len(columns.places)))
-    matrix.eliminate_zeros()
-    return Imported(list(rows.places), matrix, list(columns.places))
-
-
-def _cells(path: Path) -> Iterator[pd.DataFrame]:
-    types = {"row": "category", "column": "category", "value": "float32"}
-    with files.reading_text(path) as stream:
-        try:
-            yield from pd.read_csv(
-                stream,
-                sep=r"\s+",
-                names=list(types),
-                usecols=[0, 1, 2],
-                dtype=types,
-                quoting=csv.QUOTE_NONE,
-                na_filter=False,
-                chunksize=BLOCK_NUMBERS,
-                low_memory=False,
-            )
-        except UnicodeError:
-            raise
-        except ValueError as error:
-            raise _bad_cell(path) from error
-
-
-class _Labels:
-    """Numbers labels as `listed`, and others -1; or, without a list, in order of first appearance."""
-
-    def __init__(self, listed: Sequence[str] | None) -> None:
-        self.fixed = bool(listed)
-        self.places = {label: place for place, label in enumerate(listed or [])}
-
-    def number(self, labels: pd.Series) -> np.ndarray:
-        codes, names = labels.cat.codes.to_numpy(), list(map(text.normalise, labels.cat.categories.tolist()))
-        if not self.fixed:
-            for code in pd.unique(codes).tolist():
-                self.places.setdefault(names[code], len(self.places))
-        return np.array([self.places.get(name, -1) for name in names], np.int32)[codes]
-
-
-def _bad_cell(path: Path) -> UserError:
-    with files.reading_text(path) as lines:
-        for number, line in enumerate(lines, 1):
-            fields = line.split()
-            if fields and (len(fields) < 3 or not _is_number(fields[2])):
-                wanted = "a row, a column and a number, separated by spaces or tabs"
-                return UserError(
-                    f"Line {number} of {path.name} should be {wanted}. It is: {line[:60].strip()!r}"
-                )
-    return UserError(f"{path.name} holds no cells that can be read.")
