@@ -58,7 +58,7 @@ def step(request: HttpRequest, pk: int, name: str) -> HttpResponse:
             problem = str(error)
         else:
             messages.success(request, f"Saved: {STEPS[name].title.lower()}.")
-            return redirect(request.path if "stay" in request.POST else study)
+            return redirect(request.path if "add-another" in request.POST else study)
     return render_page(
         request,
         "judgments/study_step.html",

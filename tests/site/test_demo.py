@@ -1,7 +1,6 @@
 """`composes serve --demo`, as a new user meets it. COMPOSES_TEST_COMMAND names another install."""
 
 import os
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -28,6 +27,6 @@ def test_the_demo_opens_on_a_dashboard_of_human_data(encoder_available, demo, pa
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
     for task in ("plausibility", "similarity", "entailment"):
         page.goto(f"{demo.url}/s/demo-{task}/")
-        expect(page.get_by_role("button", name=re.compile("agree"))).to_be_visible()
+        expect(page.get_by_role("button", name="I agree")).to_be_visible()
     assert broken == []
     assert "Traceback" not in demo.output
