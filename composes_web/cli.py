@@ -3,6 +3,7 @@
 import os
 import sys
 
+from composes_web import __version__
 from composes_web.errors import UserError
 
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -16,12 +17,30 @@ def configure() -> None:
         os.environ.setdefault(variable, "1")
 
 
+def usage() -> str:
+    """Our own commands. Django's all work too, and `composes help --commands` lists them."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    ours = {name: app for name, app in get_commands().items() if not app.startswith("django")}
+    lines = [
+        f"  {name:<10} {load_command_class(ours[name], name).help.split('. ')[0]}" for name in sorted(ours)
+    ]
+    return "\n".join(["Usage: composes COMMAND [--help]", "", *(line.rstrip(".") for line in lines)])
+
+
 def main() -> None:
     configure()
     from django.core.management import execute_from_command_line
 
     try:
-        execute_from_command_line(["composes", *sys.argv[1:]])
+        if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+            print(usage())
+        elif sys.argv[1:] == ["--version"]:
+            print(__version__)
+        else:
+            execute_from_command_line(["composes", *sys.argv[1:]])
     except UserError as error:
         sys.exit(f"Error: {error}")
     except BrokenPipeError:

@@ -6,6 +6,7 @@ from composes_web.projects.models import AuditEntry
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(ProjectAdmin):
+    title = "Audit trail"
     list_display = ["at", "actor", "action", "subject", "detail"]
     list_display_links = None
     list_filter = ["action"]

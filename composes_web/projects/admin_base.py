@@ -16,6 +16,7 @@ class ProjectAdmin(ModelAdmin):
     A row opens at its `get_absolute_url`, if it has one. `add_route` names the page that makes one.
     """
 
+    title = ""
     add_route = ""
     actions: Any = None
     list_per_page = 50
@@ -51,7 +52,7 @@ class ProjectAdmin(ModelAdmin):
         return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        title = capfirst(self.opts.verbose_name_plural)
+        title = self.title or capfirst(self.opts.verbose_name_plural)
         return super().changelist_view(request, {"title": title, **(extra_context or {})})
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

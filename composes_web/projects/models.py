@@ -65,7 +65,7 @@ class AuditEntry(Scoped):
 
     class Meta:
         ordering = ["-pk"]
-        verbose_name_plural = "audit trail"
+        verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.action} {self.subject}"

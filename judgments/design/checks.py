@@ -11,8 +11,9 @@ from composes_web.stimuli import Task
 from judgments.design.lists import usual_cells
 from judgments.design.orders import check_order
 from judgments.design.scales import Scale, comprehension_options
-from judgments.design.spec import Design, Layout, Role, Row, Trial
+from judgments.design.spec import Design, Role, Row, Trial
 from judgments.design.trials import group
+from judgments.importing.stimuli import counted
 
 WORDS_A_SECOND = 4  # silent reading, about 240 words a minute
 SECONDS_AN_ANSWER = 3
@@ -95,7 +96,7 @@ def check_design(
         "No text appears twice.": _duplicate_warnings(rows),
         "Each list shows its conditions about equally often.": _balance_warnings(conditions),
         "The conditions are alike in length.": _length_warnings(conditions),
-        "The places divide evenly among the lists.": _place_warnings(places, len(lists), design),
+        "The places divide evenly among the lists.": _place_warnings(places, len(lists)),
         "There are fillers and attention checks.": _padding_warnings(rows, roles, len(conditions), scale),
         f"It takes under {LONG_MINUTES} minutes.": _time_warnings(minutes),
     }
@@ -205,10 +206,10 @@ def _length_warnings(conditions: list[Condition]) -> Iterator[str]:
         )
 
 
-def _place_warnings(places: int, lists: int, design: Design) -> Iterator[str]:
+def _place_warnings(places: int, lists: int) -> Iterator[str]:
     if places < lists:
-        yield f"With {places} places for {lists} lists, some stimuli get no rating. Use at least {lists}."
-    elif places % lists and design.layout is not Layout.POOL:
+        yield f"There are {lists} lists, and places for only {places}. Use at least {lists}, or some go unrated."
+    elif places % lists:
         yield f"{places} places do not divide among {lists} lists. {places - places % lists + lists} would."
 
 
@@ -217,8 +218,8 @@ def _padding_warnings(
 ) -> Iterator[str]:
     if conditions > 1 and roles[Role.FILLER] < roles[Role.TARGET]:
         yield (
-            f"A list has {roles[Role.FILLER]} fillers for {roles[Role.TARGET]} targets. With under one "
-            "filler a target, participants may notice what is being varied."
+            f"A list has {counted(roles[Role.FILLER], 'filler')} for {counted(roles[Role.TARGET], 'target')}. "
+            "With under one filler a target, participants may notice what is being varied."
         )
     elif not roles[Role.FILLER]:
         yield "There are no fillers. That is usual for norming, where there is no design to hide."

@@ -21,6 +21,13 @@ class LinesField(forms.CharField):
         return lines if self.keep_blank else list(filter(None, lines))
 
 
+class ProseField(forms.CharField):
+    """Browsers send line breaks as CR LF, which would make an untouched text look edited."""
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 def only_when(field: forms.Field, control: str, *values: str) -> None:
     """Show the field only while the control named `control` has one of `values`."""
     field.widget.attrs["data-when"] = f"{control}:{','.join(values)}"

@@ -10,7 +10,7 @@ from composes_web.stimuli import Task
 from judgments.design import defaults, questionnaire, wording
 from judgments.design.scales import KIND_NAMES, Kind
 from judgments.design.spec import MAX_PLACES, MAX_TRIALS, Design, Layout
-from judgments.forms.fields import LinesField, only_when, text_area
+from judgments.forms.fields import LinesField, ProseField, only_when, text_area
 from judgments.models import Study
 from judgments.services import studies
 
@@ -34,7 +34,7 @@ class StepForm(forms.Form):
 class ScaleForm(StepForm):
     """A field named KIND__SETTING sets that setting of the scale, when that kind is chosen."""
 
-    kind = forms.TypedChoiceField(label="Scale", coerce=Kind, widget=forms.RadioSelect)
+    kind = forms.TypedChoiceField(label="Kind", coerce=Kind, widget=forms.RadioSelect)
     likert__low = forms.IntegerField(label="Lowest point", required=False)
     likert__high = forms.IntegerField(label="Highest point", required=False)
     likert__labels = LinesField(
@@ -108,7 +108,8 @@ class DesignForm(StepForm):
     )
     places = forms.IntegerField(
         label="Participants",
-        help_text=f"In all. Leave it empty for {studies.PLACES_A_LIST} on each list. You can add more later.",
+        help_text=f"In all. Leave it empty for {studies.PLACES_A_LIST} on each list, or as many as a pool needs. "
+        "You can add more later.",
         required=False,
         min_value=1,
         max_value=MAX_PLACES,
@@ -129,7 +130,6 @@ class DesignForm(StepForm):
 
     def start(self) -> None:
         self.initial = {**asdict(self.study.design), "places": self.study.places or None}
-        only_when(self.fields["places"], "layout", Layout.LATIN, Layout.ALL)
         for name in ("ratings_per_stimulus", "targets_per_participant"):
             only_when(self.fields[name], "layout", Layout.POOL)
 
@@ -142,7 +142,7 @@ class DesignForm(StepForm):
 
 
 def _markdown(label: str, rows: int, help_text: str = "") -> forms.CharField:
-    return forms.CharField(
+    return ProseField(
         label=label, widget=text_area(rows), max_length=MAX_TEXT, help_text=help_text, required=False
     )
 

@@ -3,18 +3,26 @@
 from typing import Any
 
 from django import forms
+from django.db.models.functions import Lower
 
 from composes_web.projects.models import Project
-from composes_web.stimuli import Task
+from composes_web.stimuli import ENTAILMENT_LABELS, Task
 from judgments.design.spec import MAX_PLACES
 from judgments.forms.fields import text_area
-from judgments.models import Study
+from judgments.models import StimulusSet, Study
 
 TASK_CHOICES = [
     (Task.PLAUSIBILITY.value, "Plausibility: does one sentence or phrase make sense?"),
     (Task.SIMILARITY.value, "Similarity: how close in meaning are two texts?"),
     (Task.ENTAILMENT.value, "Entailment: does the second text follow from the first?"),
 ]
+
+
+def _likely_task(stimulus_set: StimulusSet) -> Task:
+    if not stimulus_set.stimuli.exclude(text2="").exists():
+        return Task.PLAUSIBILITY
+    labelled = stimulus_set.stimuli.annotate(label=Lower("expected")).filter(label__in=ENTAILMENT_LABELS)
+    return Task.ENTAILMENT if labelled.exists() else Task.SIMILARITY
 
 
 class StimuliAndTaskForm(forms.Form):
@@ -31,8 +39,7 @@ class StimuliAndTaskForm(forms.Form):
         field.queryset = sets
         self.chosen = (sets.filter(pk=set_id).first() if set_id.isdecimal() else None) or sets.first()
         if self.chosen:
-            paired = self.chosen.stimuli.exclude(text2="").exists()
-            task = Task.SIMILARITY if paired else Task.PLAUSIBILITY
+            task = _likely_task(self.chosen)
             self.initial = {"title": self.chosen.name[:180], "stimulus_set": self.chosen, "task": task.value}
 
     def clean(self) -> None:

@@ -17,7 +17,7 @@ from composes_web.stimuli import Task
 from judgments.design import checks, defaults
 from judgments.design.lists import share_places
 from judgments.design.scales import Kind, Scale
-from judgments.design.spec import MAX_PLACES, Design, Layout, Trial
+from judgments.design.spec import MAX_PLACES, MAX_TRIALS, Design, Layout, Trial
 from judgments.models import Fielding, StimulusSet, Study, StudyList
 from judgments.services import plans
 from judgments.services.stimulus_sets import copy_set
@@ -56,6 +56,14 @@ def save_study(study: Study) -> None:
         raise UserError(f'A study named "{study.slug}" already exists. Choose another name.') from None
 
 
+def _count_items(stimulus_set: StimulusSet) -> int:
+    return stimulus_set.stimuli.order_by().values("item").distinct().count()
+
+
+def _default_design(stimulus_set: StimulusSet) -> Design:
+    return Design(Layout.POOL if _count_items(stimulus_set) > MAX_TRIALS else Layout.LATIN)
+
+
 def create_study(
     *,
     project: Project,
@@ -64,9 +72,10 @@ def create_study(
     stimulus_set: StimulusSet,
     title: str = "",
     scale: Scale | None = None,
+    design: Design | None = None,
     **fields: Any,
 ) -> Study:
-    """A draft with the task's defaults. `fields` sets any others, such as `design`, `places` or `origin`.
+    """A draft with the task's defaults. `fields` sets any others, such as `places` or `origin`.
 
     With `places` 0, the launch gives each list ten, or one in a pool. An import passes `state="closed"`.
     """
@@ -78,7 +87,12 @@ def create_study(
         "debrief": defaults.DEBRIEF,
     }
     study = Study(project=project, slug=slug, title=title or slug, task=task.value, stimulus_set=stimulus_set)
-    for name, value in {"scale": scale, "design": Design(), **texts, **fields}.items():
+    for name, value in {
+        "scale": scale,
+        "design": design or _default_design(stimulus_set),
+        **texts,
+        **fields,
+    }.items():
         setattr(study, name, value)
     save_study(study)
     return study
@@ -98,9 +112,7 @@ def set_scale(study: Study, scale: Scale) -> None:
 
 
 def wanted_places(study: Study, lists: int) -> int:
-    if study.design.layout is Layout.POOL and study.is_draft:
-        return lists
-    return study.places or lists * PLACES_A_LIST
+    return study.places or lists * (1 if study.design.layout is Layout.POOL else PLACES_A_LIST)
 
 
 def check_study(study: Study) -> tuple[checks.Report, list[list[Trial]]]:
@@ -222,8 +234,7 @@ def _make_fieldable(study: Study) -> None:
     usual = defaults.default_scale(Task(study.task), scale.kind)
     if not scale.labels and (scale.kind is not Kind.LABELS or scale.values == usual.values):
         study.scale = replace(scale, labels=usual.labels, reference=scale.reference or usual.reference)
-    items = study.stimulus_set.stimuli.values("item").distinct().count()
-    if items > 3 * study.design.targets_per_participant:
+    if _count_items(study.stimulus_set) > 3 * study.design.targets_per_participant:
         study.design = replace(study.design, layout=Layout.POOL)
     study.save()
 

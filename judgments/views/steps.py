@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models import Count
 from django.urls import reverse
 
-from judgments.design.spec import Layout, Role
+from judgments.design.spec import Role
 from judgments.importing.stimuli import counted
 from judgments.models import Study
 from judgments.views.setup import STEPS
@@ -66,7 +66,7 @@ def _stimuli(study: Study) -> str:
 def _design(study: Study) -> str:
     design = study.design
     parts = [str(design)]
-    if study.places and (design.layout is not Layout.POOL or not study.is_draft):
+    if study.places:
         parts.append(counted(study.places, "participant"))
     parts.append("shuffled" if design.shuffle else "in the set's order")
     if design.gap:

@@ -39,6 +39,7 @@ def test_saving_a_step_untouched_changes_nothing(make_study, sign_in, step, task
 def test_a_new_scale_brings_its_instructions_unless_they_were_edited(make_study, sign_in):
     study, client = make_study(), sign_in()
 
+    submit(client, study, "texts", instructions=study.instructions.replace("\n", "\r\n"))
     submit(client, study, "scale", kind="forced_choice")
     assert study.question == "Which is more plausible?"
     assert "two at a time" in study.instructions

@@ -40,7 +40,7 @@ class Command(ComposesCommand):
             "--places", metavar="N", type=int, help="participants in all (default: 10 a list)"
         )
         create.add_argument("--scale", choices=[kind.value for kind in Kind], help="default: the task's")
-        create.add_argument("--design", choices=[layout.value for layout in Layout], default="latin")
+        create.add_argument("--design", choices=[layout.value for layout in Layout], help="default: latin")
         create.add_argument("--ratings", metavar="K", type=int, help="in a pool: ratings a stimulus (10)")
         create.add_argument("--targets", metavar="N", type=int, help="in a pool: targets a participant (50)")
         create.add_argument("--encoding", default="", help="of FILE, if it is not UTF-8")
@@ -91,9 +91,11 @@ class Command(ComposesCommand):
             task=task,
             stimulus_set=stimulus_set,
             scale=defaults.default_scale(task, kind),
-            design=_design(places=places, **options),
+            design=_design(**options),
             places=places or 0,
         )
+        if study.design.layout is Layout.POOL:
+            notes.append(f"{study.design}.")
         check, _ = studies.check_study(study)
         if check.errors:
             raise UserError("\n".join(["Nothing was created.", *check.errors]))
@@ -142,13 +144,9 @@ class Command(ComposesCommand):
         report(f'Imported "{study.slug}", with {study.ratings.count():,} ratings.')
 
 
-def _design(
-    *, design: str, ratings: int | None, targets: int | None, places: int | None, **options: Any
-) -> Design:
+def _design(*, design: str | None, ratings: int | None, targets: int | None, **options: Any) -> Design | None:
     sizes = {"ratings_per_stimulus": ratings, "targets_per_participant": targets}
     given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
-    if design == Layout.POOL and places:
-        raise UserError("A pool works out its own places. Set --ratings and --targets in place of --places.")
     if design != Layout.POOL and given:
         raise UserError("--ratings and --targets need --design pool.")
-    return Design(Layout(design), **given)
+    return Design(Layout(design), **given) if design else None
