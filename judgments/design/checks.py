@@ -208,7 +208,7 @@ def _length_warnings(conditions: list[Condition]) -> Iterator[str]:
 
 def _place_warnings(places: int, lists: int) -> Iterator[str]:
     if places < lists:
-        yield f"There are {lists} lists, and places for only {places}. Use at least {lists}, or some go unrated."
+        yield f"There are {lists} lists, and places for only {places}, so some lists go unrated."
     elif places % lists:
         yield f"{places} places do not divide among {lists} lists. {places - places % lists + lists} would."
 
@@ -218,8 +218,8 @@ def _padding_warnings(
 ) -> Iterator[str]:
     if conditions > 1 and roles[Role.FILLER] < roles[Role.TARGET]:
         yield (
-            f"A list has {counted(roles[Role.FILLER], 'filler')} for {counted(roles[Role.TARGET], 'target')}. "
-            "With under one filler a target, participants may notice what is being varied."
+            f"A list has {counted(roles[Role.FILLER], 'filler')} for {counted(roles[Role.TARGET], 'target')}."
+            " With under one filler a target, participants may notice what is being varied."
         )
     elif not roles[Role.FILLER]:
         yield "There are no fillers. That is usual for norming, where there is no design to hide."

@@ -108,8 +108,8 @@ class DesignForm(StepForm):
     )
     places = forms.IntegerField(
         label="Participants",
-        help_text=f"In all. Leave it empty for {studies.PLACES_A_LIST} on each list, or as many as a pool needs. "
-        "You can add more later.",
+        help_text=f"In all. Leave it empty for {studies.PLACES_A_LIST} on each list, or as many as a "
+        "pool needs. You can add more later.",
         required=False,
         min_value=1,
         max_value=MAX_PLACES,
