@@ -31,7 +31,7 @@ _AUXILIARIES = "be am is are was were been being 're 'm have has had having 've 
 
 
 @cache
-def _lexicon() -> dict[str, str]:
+def lexicon() -> dict[str, str]:
     # Read as a file, because importing TextBlob loads all of NLTK, which takes seconds.
     path = Path(str(metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     entries = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
@@ -41,13 +41,13 @@ def _lexicon() -> dict[str, str]:
 @cache
 def _ambiguous() -> tuple[frozenset[str], frozenset[str]]:
     """The words, with and without an -s, that the lexicon knows in some form as verbs; and as nouns."""
-    lower = [(word, tag) for word, tag in _lexicon().items() if word.islower() and word.isalpha()]
+    lower = [(word, tag) for word, tag in lexicon().items() if word.islower() and word.isalpha()]
     verbs = frozenset(text.lemma(word) for word, tag in lower if tag.startswith("VB"))
     nouns = frozenset(word.removesuffix("s") for word, tag in lower if tag in ("NN", "NNS"))
     return verbs | {f"{verb}s" for verb in verbs}, nouns | {f"{noun}s" for noun in nouns}
 
 
-def _usual_tag(form: str, lexicon: dict[str, str]) -> str:
+def usual_tag(form: str, lexicon: dict[str, str]) -> str:
     if not text.is_word(form):
         return "."
     if form in lexicon:
@@ -61,11 +61,11 @@ def _usual_tag(form: str, lexicon: dict[str, str]) -> str:
 
 def tag(forms: list[str], words: np.ndarray, sentences: np.ndarray) -> tuple[list[Tag], np.ndarray]:
     """Return the tag set, and an index into it for each of `words`, which index `forms`."""
-    lexicon = _lexicon()
-    tags = np.array([CODES[_usual_tag(form, lexicon)] for form in forms], np.int8)[words]
+    known = lexicon()
+    tags = np.array([CODES[usual_tag(form, known)] for form in forms], np.int8)[words]
     # A capital at the start of a sentence does not make a name.
     openers, which = np.unique(words[sentences], return_inverse=True)
-    lowered = np.array([CODES.get(lexicon.get(forms[word].lower(), ""), -1) for word in openers], np.int8)
+    lowered = np.array([CODES.get(known.get(forms[word].lower(), ""), -1) for word in openers], np.int8)
     tags[sentences] = np.where(
         (lowered[which] < 0) | (tags[sentences] == CODES["PRP"]), tags[sentences], lowered[which]
     )

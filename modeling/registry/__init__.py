@@ -7,12 +7,12 @@ import re
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
-from modeling.registry import baselines
+from modeling.registry import baselines, composition
 from modeling.registry.entry import Model, Parameter, Setup
 
 __all__ = ["MODELS", "Model", "Parameter", "Setup", "default_models", "get_setup", "models_for"]
 
-MODELS: dict[str, Model] = {entry.name: entry for entry in [*baselines.ENTRIES]}
+MODELS: dict[str, Model] = {entry.name: entry for entry in [*baselines.ENTRIES, *composition.ENTRIES]}
 
 
 def models_for(task: Task) -> list[Model]:

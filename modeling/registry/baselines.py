@@ -1,7 +1,10 @@
 """Models that ignore syntax, and the sentence encoder."""
 
 from composes_web.stimuli import Task
+from modeling.registry.composition import measure_settings
 from modeling.registry.entry import Model
+
+MEASURES_OF_SUMS = {Task.PLAUSIBILITY: "length", Task.SIMILARITY: "cosine", Task.ENTAILMENT: "containment"}
 
 
 def _measures_of_sums(vectors: str) -> dict[Task, str]:
@@ -19,6 +22,7 @@ ENTRIES = [
         module="modeling.scorers.additive",
         needs="space",
         measures=_measures_of_sums("word vectors"),
+        parameters=measure_settings(MEASURES_OF_SUMS),
         citation="Mitchell and Lapata (2010), Composition in distributional models of semantics",
         by_default=True,
     ),
@@ -28,6 +32,7 @@ ENTRIES = [
         module="modeling.scorers.sif",
         needs="space",
         measures=_measures_of_sums("frequency-weighted word vectors"),
+        parameters=measure_settings(MEASURES_OF_SUMS),
         citation="Arora, Liang and Ma (2017), A simple but tough-to-beat baseline for sentence embeddings",
         by_default=True,
     ),

@@ -13,8 +13,8 @@ from modeling.registry.measures import MEASURES
 Value = str | int | float | bool
 # What a space may hold besides word vectors, and how a researcher gets one that does.
 SPACE_FEATURES = {
-    "phrases": "phrases to learn from: use the default space, or build one from a corpus with phrase vectors",
-    "corpus": "a corpus's phrases: build a space from a corpus with phrase vectors",
+    "phrases": "phrases to learn from: use the default space, or build a reduced one from an English corpus",
+    "corpus": "a corpus's phrases: build a reduced space from an English corpus",
     "counts": "a space's counts: build one from a corpus, with any contexts but word2vec",
 }
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

@@ -1,5 +1,6 @@
 """A text is the sum of its words' unit-length vectors (Mitchell and Lapata 2010)."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -7,47 +8,71 @@ import numpy as np
 
 from composes_web.stimuli import PlainStimulus, Task
 from modeling import measures
+from modeling.composition.views import Signs, non_negative
 from modeling.files import Progress, quiet
-from modeling.scorers import Score, sides
+from modeling.grammar import Side
+from modeling.registry.baselines import MEASURES_OF_SUMS
+from modeling.scorers import Score
+from modeling.scorers.vectors import NON_NEGATIVE, Composed, Watch, score_vectors
 from modeling.spaces.lookup import Reading, read_texts
 from modeling.spaces.store import VectorSpace
 
 CACHED_NUMBERS = 20_000_000
-REPORT_EVERY = 1000
+# These compare how much weight two words have, so their rows are averaged as they are.
+OF_RAW_ROWS = ("lin", "weedsprec", "clarkede", "invcl", "balapinc")
 
 
 def score(
-    stimuli: Sequence[PlainStimulus], task: Task, source: VectorSpace, progress: Progress = quiet
+    stimuli: Sequence[PlainStimulus],
+    task: Task,
+    source: VectorSpace,
+    progress: Progress = quiet,
+    *,
+    measure: str = "",
+    watch: Watch | None = None,
 ) -> list[Score]:
-    return score_sums(stimuli, task, source, source.unit, progress)
+    return score_sums(stimuli, task, source, source.unit, lambda _: 1.0, progress, measure, watch)
 
 
 def score_sums(
     stimuli: Sequence[PlainStimulus],
     task: Task,
     space: VectorSpace,
-    term: Callable[[str], np.ndarray],
+    direction: Callable[[str], np.ndarray],
+    weight: Callable[[str], float],
     progress: Progress,
+    measure: str,
+    watch: Watch | None,
 ) -> list[Score]:
-    """Score texts composed as the sum of `term(label)` over their words."""
-    readings = read_texts(space, (side for stimulus in stimuli for side in sides(stimulus, task)))
-    term = lru_cache(maxsize=CACHED_NUMBERS // space.manifest["dims"])(term)
-    scores = []
-    for done, stimulus in enumerate(stimuli):
-        if done % REPORT_EVERY == 0:
-            progress(done / len(stimuli), f"Composing {len(stimuli):,} stimuli")
-        scores.append(_score([readings[side] for side in sides(stimulus, task)], task, term))
-    return scores
+    """Score texts composed as the sum of weight * direction over their words' labels."""
+    measure = measure or MEASURES_OF_SUMS[task]
+    view: Signs | None = None
+    if measure in OF_RAW_ROWS or (measure in NON_NEGATIVE and space.has("counts")):
+        view = non_negative(space)
+        direction = view.row if measure in OF_RAW_ROWS else view.unit
 
+    @lru_cache(maxsize=CACHED_NUMBERS // (view.dims if view else space.manifest["dims"]))
+    def term(label: str) -> np.ndarray:
+        return weight(label) * direction(label)
 
-def _score(readings: list[Reading], task: Task, term: Callable[[str], np.ndarray]) -> Score:
-    skipped = tuple(dict.fromkeys(word for reading in readings for word in reading.skipped))
-    if obstacles := [reading.obstacle for reading in readings if reading.obstacle]:
-        return Score(None, "; ".join(dict.fromkeys(obstacles)), skipped)
-    # Sorted, so that texts with the same words get the very same sum.
-    terms = [np.array([term(label) for label in sorted(reading.labels)]) for reading in readings]
-    if task is Task.PLAUSIBILITY:
-        return Score.of(measures.coherence(terms[0]), otherwise="fewer than two words", skipped=skipped)
-    first, second = (side.sum(axis=0) for side in terms)
-    value = measures.cosine(first, second) if task is Task.SIMILARITY else measures.inclusion(second, first)
-    return Score.of(value, otherwise="the words' vectors cancel out", skipped=skipped)
+    def add(reading: Reading) -> Composed:
+        if reading.obstacle:
+            return Composed(obstacle=reading.obstacle, skipped=reading.skipped)
+        # Sorted, so that texts with the same words get the very same sum.
+        labels = sorted(reading.labels)
+        terms = np.array([term(label) for label in labels])
+        total = terms.sum(axis=0)
+        if measure in OF_RAW_ROWS:
+            total /= sum(map(weight, labels))
+        inner = math.nan
+        if measure == "length":
+            inner = measures.coherence(terms)
+        elif measure == "proximity" and len(terms) > 1:
+            inner = math.fsum(measures.cosine(total, each) for each in terms) / len(terms)
+        return Composed(total, skipped=reading.skipped, inner=inner)
+
+    def compose(sides: list[Side], progress: Progress) -> dict[Side, Composed]:
+        readings = read_texts(space, (text for text, _ in sides))
+        return {side: add(readings[side[0]]) for side in sides}
+
+    return score_vectors(stimuli, task, space, compose, progress, measure=measure, view=view, watch=watch)

@@ -16,6 +16,7 @@ from composes_web.stimuli import PlainStimulus, Task
 from modeling.files import Progress, quiet
 from modeling.scorers import Score
 from modeling.scorers.additive import score_sums
+from modeling.scorers.vectors import Watch
 from modeling.spaces.store import VectorSpace
 
 A = 0.001
@@ -23,7 +24,13 @@ COMMON_WORDS = 10_000
 
 
 def score(
-    stimuli: Sequence[PlainStimulus], task: Task, source: VectorSpace, progress: Progress = quiet
+    stimuli: Sequence[PlainStimulus],
+    task: Task,
+    source: VectorSpace,
+    progress: Progress = quiet,
+    *,
+    measure: str = "",
+    watch: Watch | None = None,
 ) -> list[Score]:
     if not source.probabilities:
         raise UserError(
@@ -32,11 +39,14 @@ def score(
         )
     common = common_direction(source)
 
-    def term(label: str) -> np.ndarray:
-        vector = source.unit(label)
-        return A / (A + source.probabilities.get(label.lower(), 0.0)) * (vector - (vector @ common) * common)
+    def weight(label: str) -> float:
+        return A / (A + source.probabilities.get(label.lower(), 0.0))
 
-    return score_sums(stimuli, task, source, term, progress)
+    def direction(label: str) -> np.ndarray:
+        vector = source.unit(label)
+        return vector - (vector @ common) * common
+
+    return score_sums(stimuli, task, source, direction, weight, progress, measure, watch)
 
 
 @lru_cache(maxsize=2)

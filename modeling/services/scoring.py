@@ -17,13 +17,16 @@ from modeling.services import spaces
 
 __all__ = ["Score", "check", "features", "score"]
 
+MOST_DIMS = 1024  # A function has the square of this many weights.
+
 
 def features(space: Space | None) -> set[str]:
     """What a space holds besides word vectors. None is the default space, made or not."""
     if space is None or space.origin == Space.Origin.ENCODED:
         return {"phrases"}
     counts = {"counts"} if "weight" in space.recipe else set()
-    return counts | ({"phrases", "corpus"} if space.facts.get("phrases") else set())
+    learnable = space.facts.get("phrases") and space.facts["dims"] <= MOST_DIMS and space.language == "en"
+    return counts | ({"phrases", "corpus"} if learnable else set())
 
 
 def check(*, project: Project, models: Sequence[str], task: Task, space: str) -> None:
@@ -77,6 +80,10 @@ def prepare(
 
         progress(0, f"Loading the encoder {settings.COMPOSES_ENCODER}")
         source = load_encoder(settings.COMPOSES_ENCODER)
+    if "parser" in options:
+        from modeling.grammar import Parser
+
+        options["parser"] = Parser(options["parser"], settings.COMPOSES_SPACY_MODEL)
     if setup.model.learns:
         options["cache"] = settings.COMPOSES_HOME / "cache" / "trained" / owner
     return source, options

@@ -20,7 +20,7 @@ from modeling.corpora.corpus import Corpus
 from modeling.files import Progress, publishing, quiet, read_json, write_json
 from modeling.spaces import tables, tally
 from modeling.spaces.contexts import Contexts, Dependencies, Occurrences, Page, contexts_for
-from modeling.spaces.phrases import NAMES, TRIPLE, Phrases
+from modeling.spaces.phrases import NAMES, TRIPLE, Phrases, uses
 from modeling.spaces.recipe import SENTENCE_SPACES, Recipe
 from modeling.spaces.store import Matrix, VectorSpace, write_space
 
@@ -132,8 +132,10 @@ class Build:
             return 0
         if not (self.work / "phrases.npy").exists():
             most = self.recipe.words if self.of_sentences else MOST_PHRASES
+            minimum = self.recipe.phrase_count
+            verbal = minimum if self.of_sentences else min(minimum, self.recipe.verb_phrase_count)
             chosen = self._phrases.choose(
-                self._merged("occurrences"), minimum=self.recipe.phrase_count, most=most
+                self._merged("occurrences"), minimum=minimum, verbal=verbal, most=most
             )
             with publishing(self.work / "phrases.npy") as scratch:
                 np.save(scratch, chosen)
@@ -200,6 +202,7 @@ class Build:
             progress(0.99, "Projecting the phrases")
             projected = tables.project(self._merged("phrases"), table, self.recipe, parts.get("projection"))
             extra |= {"phrases": phrases, "phrase_counts": self._chosen[1], "phrase_vectors": projected}
+            extra["uses"] = uses(self._merged("occurrences"))
         return table.rows, vectors, parts | extra
 
 

@@ -25,6 +25,26 @@ KINDS = {
     "subject-predicate": (3, 2),
 }
 NAMES = list(KINDS)
+# A verb's phrases are far rarer than an adjective's, so they have a minimum count of their own.
+VERBAL = ("subject-verb", "verb-object", TRIPLE, "subject-predicate")
+# The kinds whose every occurrence a space remembers, for selectional preference and relational verbs.
+SELECTING = ("adjective-noun", "noun-noun", "subject-verb", "verb-object", TRIPLE)
+MOST_USES = 10_000_000
+
+
+def _among(counts: sparse.csr_array, kinds: tuple[str, ...]) -> np.ndarray:
+    return np.repeat(np.isin(NAMES, kinds), np.diff(counts.indptr))
+
+
+def uses(counts: sparse.csr_array) -> sparse.csr_array:
+    """The tally of the selecting kinds, less its rarest cells if it is very large."""
+    kept, floor = counts.copy(), 1
+    kept.data[~_among(counts, SELECTING)] = 0
+    while np.count_nonzero(kept.data) > MOST_USES:
+        floor += 1
+        kept.data[kept.data < floor] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 def _members(page: Page) -> dict[str, np.ndarray]:
@@ -67,9 +87,9 @@ class Phrases:
         for kind, _, numbers in self._found(page):
             yield np.full(len(numbers), kind), numbers
 
-    def choose(self, counts: sparse.csr_array, *, minimum: int, most: int) -> np.ndarray:
+    def choose(self, counts: sparse.csr_array, *, minimum: int, verbal: int, most: int) -> np.ndarray:
         """The commonest phrases: a row of sorted keys, and a row of their counts."""
-        common = np.flatnonzero(counts.data >= minimum)
+        common = np.flatnonzero(counts.data >= np.where(_among(counts, VERBAL), verbal, minimum))
         cells = np.sort(common[largest(counts.data[common], most)])
         kinds = np.searchsorted(counts.indptr, cells, side="right") - 1
         return np.vstack([kinds * self.shape[1] + counts.indices[cells], counts.data[cells]]).astype(np.int64)

@@ -83,6 +83,9 @@ class Recipe:
     exponent: float = _option(0.5, "Exponent", "The power of the singular values in SVD.", limits=(0, 2))
     phrases: bool = _option(True, "Phrase vectors", "Count the contexts of common phrases too.")
     phrase_count: int = _option(20, "Minimum phrase count", "Leave out rarer phrases.", limits=(1, 10**9))
+    verb_phrase_count: int = _option(
+        5, "Minimum verb phrase count", "A lower minimum for phrases with a verb.", limits=(1, 10**9)
+    )
     skipgram: bool = _option(False, "Skip-gram", "Train word2vec by skip-gram rather than CBOW.")
     seed: int = _option(0, "Seed", "For the random start of SVD, NMF or word2vec.", limits=(0, 2**31 - 1))
 
@@ -135,6 +138,7 @@ class Recipe:
             "dims": not counted or self.reduction != "none",
             "exponent": counted and self.reduction == "svd",
             "phrase_count": self.phrases or self.contexts in SENTENCE_SPACES,
+            "verb_phrase_count": self.phrases,
             "skipgram": not counted,
             "seed": not counted or self.reduction != "none",
             **dict.fromkeys(("columns", "weight", "reduction", "phrases"), counted),

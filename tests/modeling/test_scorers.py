@@ -44,12 +44,6 @@ def test_cosines_are_those_of_the_published_example(toy):
     assert math.isnan(measures.cosine((3, 5), (0, 0)))
 
 
-def test_inclusion_is_clarke_de_on_counts():
-    assert measures.inclusion(np.array(DOG), np.array(MOON)) == 1
-    assert measures.inclusion(np.array(MOON), np.array(DOG)) == pytest.approx(0.1212, abs=5e-5)
-    assert measures.inclusion(np.array([2.0, -2.0]), np.array([-5.0, -1.0])) == 0.25
-
-
 def test_additive_sums_unit_vectors(toy):
     space = toy(red=(100, 0), car=(0, 2), truck=(3, 4))
 

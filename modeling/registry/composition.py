@@ -1,0 +1,205 @@
+"""Models that compose word vectors by mixing them, or by applying learned functions."""
+
+from collections.abc import Collection
+from functools import partial
+
+from composes_web.stimuli import Task
+from modeling.registry.entry import Model, Parameter
+from modeling.registry.measures import MEASURES
+
+DEFAULTS = {Task.PLAUSIBILITY: "proximity", Task.SIMILARITY: "cosine", Task.ENTAILMENT: "invcl"}
+DESCRIBED = {task: MEASURES[task][name].summary for task, name in DEFAULTS.items()}
+
+
+def measure_settings(defaults: dict[Task, str], without: Collection[str] = ()) -> tuple[Parameter, ...]:
+    return tuple(
+        Parameter(
+            "measure",
+            "How vectors become a score.",
+            default,
+            [name for name in MEASURES[task] if name not in without],
+            task=task,
+        )
+        for task, default in defaults.items()
+    )
+
+
+PARSER = Parameter(
+    "parser",
+    "auto tries the grammar, then spaCy if it is installed.",
+    "auto",
+    ("auto", "grammar", "dependency"),
+)
+# What every model takes that goes through `scorers.composed`.
+COMPOSED = (*measure_settings(DEFAULTS, without=["slqs"]), PARSER)
+_FIT = Parameter("fit", "Fit the weights to the space's phrases, for each construction.", True)
+_TRAINING = (
+    Parameter("estimator", "How each word's matrix is fitted.", "ridge", ("ridge", "pls", "elastic-net")),
+    Parameter("sharing", "Shrink each word's matrix towards its construction's.", True),
+    Parameter("penalty", "The ridge penalty; 0 chooses it by cross-validation.", 0.0, limits=(0, 1e6)),
+)
+_MITCHELL = "Mitchell and Lapata (2010), Composition in distributional models of semantics"
+_GREFENSTETTE = "Grefenstette and Sadrzadeh (2011), "
+_OF_CLAUSES = {
+    Task.PLAUSIBILITY: "The length of the clause's matrix.",
+    Task.SIMILARITY: "The cosine between the two clauses' matrices.",
+}
+
+_composed = partial(Model, module="modeling.scorers.compositions", needs="space", measures=DESCRIBED)
+_mixture = partial(_composed, family="Mixtures", citation=_MITCHELL)
+_function = partial(_composed, family="Functions", learns=True, requires="phrases")
+_tensor = partial(_function, family="Verb tensors", parameters=COMPOSED)
+_clause = partial(
+    Model, module="modeling.scorers.clauses", needs="space", family="Verb tensors", parameters=(PARSER,)
+)
+_selection = partial(
+    Model,
+    module="modeling.scorers.selection",
+    needs="space",
+    family="Selectional preference",
+    requires="corpus",
+)
+
+ENTRIES = [
+    _mixture(
+        name="weighted-additive",
+        summary="Adds each functor and its argument, with a weight for each.",
+        function="weighted_additive",
+        learns=True,
+        parameters=(
+            *COMPOSED,
+            _FIT,
+            Parameter("alpha", "The functor's weight, where none is fitted.", 0.5, limits=(0, 100)),
+            Parameter("beta", "The argument's weight, where none is fitted.", 0.5, limits=(0, 100)),
+        ),
+    ),
+    _mixture(
+        name="multiplicative",
+        summary="Multiplies the content words' non-negative vectors, dimension by dimension.",
+        module="modeling.scorers.multiplicative",
+        parameters=measure_settings(DEFAULTS),
+    ),
+    _mixture(
+        name="dilation",
+        summary="Stretches each argument along the direction of its functor.",
+        function="dilation",
+        learns=True,
+        parameters=(
+            *COMPOSED,
+            _FIT,
+            Parameter("stretch", "The stretch, where none is fitted.", 2.0, limits=(0, 100)),
+            Parameter("along", "Which side gives the direction.", "functor", ("functor", "argument")),
+        ),
+    ),
+    _mixture(
+        name="tensor-product",
+        summary="Takes the outer product of the content words, so it compares only texts of one length.",
+        module="modeling.scorers.multiplicative",
+        function="tensor_product",
+        measures={Task.SIMILARITY: "The cosine between the two texts' tensors."},
+        citation="Smolensky (1990), Tensor product variable binding",
+    ),
+    _mixture(
+        name="convolution",
+        summary="Folds each outer product back to a vector, by circular convolution.",
+        function="convolution",
+        parameters=COMPOSED,
+        citation="Plate (1995), Holographic reduced representations",
+    ),
+    _function(
+        name="full-additive",
+        summary="Multiplies functor and argument by a matrix each, learned for each construction, and adds.",
+        family="Mixtures",
+        function="full_additive",
+        parameters=COMPOSED,
+        citation="Guevara (2010), A regression model of adjective-noun compositionality",
+    ),
+    _function(
+        name="lexical-function",
+        summary="Applies adjectives, determiners, prepositions and verbs as matrices learned from phrases.",
+        function="lexical_function",
+        parameters=(*COMPOSED, *_TRAINING),
+        citation="Baroni and Zamparelli (2010), Nouns are vectors, adjectives are matrices",
+    ),
+    _function(
+        name="plf",
+        summary="Gives a word a matrix for each of its arguments, and adds their outputs.",
+        function="plf",
+        parameters=(
+            *COMPOSED,
+            *_TRAINING,
+            Parameter("own_vector", "Add the word's own vector too, as the original does.", False),
+        ),
+        citation="Paperno, Pham and Baroni (2014), A practical and linguistically-motivated approach",
+    ),
+    _function(
+        name="full-lexical",
+        summary="Gives every word a matrix, which acts on its sister.",
+        function="full_lexical",
+        requires="corpus",
+        parameters=(*COMPOSED, Parameter("penalty", "The ridge penalty.", 3.0, limits=(0.001, 1e6))),
+        citation="Dinu, Pham and Baroni (2013), General estimation and evaluation of compositional models",
+    ),
+    _tensor(
+        name="ccg-tensor",
+        summary="Contracts a transitive verb's third-order tensor with its subject and object.",
+        function="ccg_tensor",
+        citation="Maillard, Clark and Grefenstette (2014), A type-driven tensor-based semantics for CCG",
+    ),
+    _tensor(
+        name="multi-step",
+        summary="Learns that tensor in two regressions: over subjects, then over objects.",
+        function="multi_step",
+        citation="Grefenstette, Dinu, Zhang, Sadrzadeh and Baroni (2013), Multi-step regression learning",
+    ),
+    _tensor(
+        name="low-rank",
+        summary="Learns that tensor as a sum of a few outer products (CP).",
+        function="low_rank",
+        parameters=(*COMPOSED, Parameter("rank", "The number of outer products.", 20, limits=(1, 200))),
+        citation="Fried, Polajnar and Clark (2015), Low-rank tensors for verbs",
+    ),
+    _clause(
+        name="relational",
+        summary="Weights subject ⊗ object by the sum of that product over the verb's uses in the corpus.",
+        function="relational",
+        measures=_OF_CLAUSES,
+        requires="corpus",
+        citation=_GREFENSTETTE + "Experimental support for a categorical compositional distributional model",
+    ),
+    _clause(
+        name="kronecker",
+        summary="Weights subject ⊗ object by verb ⊗ verb.",
+        function="kronecker",
+        measures=_OF_CLAUSES,
+        citation=_GREFENSTETTE + "Experimenting with transitive verbs in a DisCoCat",
+    ),
+    _clause(
+        name="two-matrix",
+        summary="Maps subject and object into a plausibility space, learned from attested and random nouns.",
+        function="two_matrix",
+        measures={
+            Task.PLAUSIBILITY: "The geometric mean of the probabilities that subject and object are attested.",
+            Task.SIMILARITY: "The cosine between the two clauses in the plausibility space.",
+        },
+        requires="corpus",
+        learns=True,
+        citation="Polajnar, Fagarasan and Clark (2014), Reducing dimensions of tensors in type-driven semantics",
+    ),
+    _selection(
+        name="preference",
+        summary="Compares each noun with the typical fillers of its slot, leaving the noun itself out.",
+        function="preference",
+        measures={Task.PLAUSIBILITY: "The mean cosine between each noun and its slot's prototype."},
+        parameters=(PARSER, Parameter("fillers", "How many nouns make a prototype.", 20, limits=(1, 1000))),
+        citation="Baroni and Lenci (2010), Distributional Memory",
+    ),
+    _selection(
+        name="pair-count",
+        summary="Counts how often the corpus has each noun in its slot, and uses no vectors.",
+        function="pair_count",
+        measures={Task.PLAUSIBILITY: "The mean of ln(1 + count) over the text's slots."},
+        parameters=(PARSER,),
+        citation="Keller and Lapata (2003), Using the web to obtain frequencies for unseen bigrams",
+    ),
+]

@@ -1,0 +1,84 @@
+"""The registry's models that compose along a derivation, each as the way to make its composer."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from composes_web.stimuli import PlainStimulus, Task
+from modeling.composition import functions, mixtures, tensors
+from modeling.composition.examples import Source, examples_for
+from modeling.composition.functions import Training
+from modeling.composition.plan import Composer
+from modeling.files import Progress, quiet
+from modeling.grammar import Parser
+from modeling.scorers import Score
+from modeling.scorers.composed import score_composed
+from modeling.scorers.vectors import Watch
+from modeling.spaces.store import VectorSpace
+
+
+def _scorer(make: Callable[..., Composer]) -> Callable[..., list[Score]]:
+    def score(
+        stimuli: Sequence[PlainStimulus],
+        task: Task,
+        source: VectorSpace,
+        progress: Progress = quiet,
+        *,
+        measure: str = "",
+        parser: Parser | None = None,
+        watch: Watch | None = None,
+        cache: Path | None = None,
+        **settings: Any,
+    ) -> list[Score]:
+        reached = 0.0
+
+        def report(share: float, message: str) -> None:
+            nonlocal reached
+            progress(reached := max(reached, share), message)
+
+        composer = make(examples_for(source, cache), cache, report, **settings)
+        return score_composed(
+            stimuli, task, source, composer, report, measure=measure, parser=parser, watch=watch
+        )
+
+    return score
+
+
+@_scorer
+def weighted_additive(
+    source: Source, *_: Any, fit: bool = True, alpha: float = 0.5, beta: float = 0.5
+) -> Composer:
+    return mixtures.Mixture(source if fit else None, (alpha, beta))
+
+
+@_scorer
+def dilation(
+    source: Source, *_: Any, fit: bool = True, stretch: float = 2, along: str = "functor"
+) -> Composer:
+    return mixtures.Dilation(source if fit else None, stretch, along)
+
+
+@_scorer
+def convolution(*_: Any) -> Composer:
+    return mixtures.Convolution()
+
+
+@_scorer
+def lexical_function(source: Source, cache: Path | None, progress: Progress, **training: Any) -> Composer:
+    return functions.LexicalFunction(source, cache, progress, Training(**training))
+
+
+@_scorer
+def plf(
+    source: Source, cache: Path | None, progress: Progress, own_vector: bool = False, **training: Any
+) -> Composer:
+    composer = functions.PracticalLexicalFunction(source, cache, progress, Training(**training))
+    composer.own_vector = own_vector
+    return composer
+
+
+full_additive = _scorer(functions.FullAdditive)
+full_lexical = _scorer(functions.FullLexical)
+ccg_tensor = _scorer(tensors.VerbTensors)
+multi_step = _scorer(tensors.MultiStep)
+low_rank = _scorer(tensors.LowRank)

@@ -1,0 +1,103 @@
+"""Selectional preference: how well each noun suits the verb or modifier that takes it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from composes_web.stimuli import PlainStimulus, Task
+from modeling import measures
+from modeling.composition.examples import unit_rows, word_vectors
+from modeling.composition.plan import Join
+from modeling.composition.uses import uses_of
+from modeling.files import Progress, quiet
+from modeling.grammar import Parser
+from modeling.grammar.tree import Node
+from modeling.scorers import Score
+from modeling.scorers.composed import function_name, read_trees
+from modeling.scorers.vectors import conclude, sides_of
+from modeling.spaces.store import VectorSpace, dense
+from modeling.text import is_function_word
+
+# The corpus's kind of phrase for each construction that selects a noun.
+KINDS = {kind: kind for kind in ("adjective-noun", "noun-noun", "subject-verb", "verb-object")} | {
+    "subject-predicate": "adjective-noun"
+}
+PROTOTYPES_IN_MEMORY = 1000
+
+
+def _slots(node: Node, labels: dict[str, str]) -> Iterator[Join]:
+    for child in node.children:
+        yield from _slots(child, labels)
+    if node.construction in KINDS:
+        functor, noun = (node.children[side].head_leaf.word for side in (node.functor, 1 - node.functor))
+        if functor in labels and noun in labels and not is_function_word(noun):
+            yield Join(KINDS[node.construction], labels[functor], labels[noun])
+
+
+def _score_slots(
+    stimuli: Sequence[PlainStimulus],
+    space: VectorSpace,
+    parser: Parser | None,
+    progress: Progress,
+    fit: Callable[[Join], float],
+) -> list[Score]:
+    sides, uses = [sides_of(stimulus, Task.PLAUSIBILITY)[0] for stimulus in stimuli], uses_of(space)
+    texts, trees, labels = read_trees(sides, space, parser, progress)
+    for side, tree in trees.items():
+        text, fits = texts[side], {slot: fit(slot) for slot in _slots(tree, labels)}
+        known = [value for value in fits.values() if not math.isnan(value)]
+        text.inner = math.fsum(known) / len(known) if known else math.nan
+        text.backoffs += ("a slot with no fillers in the corpus was left out",) * (len(known) < len(fits))
+        text.functions = tuple(
+            (function_name(slot), len(uses.fillers(slot.construction, slot.functor)[0])) for slot in fits
+        )
+    scores = {
+        side: conclude([text], text.inner.__float__, "no verb or modifier with fillers in the corpus")
+        for side, text in texts.items()
+    }
+    return [scores[side] for side in sides]
+
+
+def preference(
+    stimuli: Sequence[PlainStimulus],
+    task: Task,
+    source: VectorSpace,
+    progress: Progress = quiet,
+    *,
+    parser: Parser | None = None,
+    fillers: int = 20,
+) -> list[Score]:
+    """A prototype is the sum of the unit vectors of a slot's fillers with the highest LMI."""
+
+    @lru_cache(PROTOTYPES_IN_MEMORY)
+    def typical(kind: str, functor: str) -> tuple[np.ndarray, np.ndarray]:
+        nouns = uses_of(source).typical(kind, functor, fillers + 1)
+        return nouns, unit_rows(dense(source.vectors[nouns[:fillers]])).sum(axis=0)
+
+    def fit(slot: Join) -> float:
+        (nouns, prototype), noun = (
+            typical(slot.construction, slot.functor),
+            word_vectors(source, [slot.argument])[0],
+        )
+        if source.index.get(slot.argument) in nouns[:fillers]:
+            prototype = prototype - noun + sum(source.unit(source.words[row]) for row in nouns[fillers:])
+        return measures.cosine(noun, prototype)
+
+    return _score_slots(stimuli, source, parser, progress, fit)
+
+
+def pair_count(
+    stimuli: Sequence[PlainStimulus],
+    task: Task,
+    source: VectorSpace,
+    progress: Progress = quiet,
+    *,
+    parser: Parser | None = None,
+) -> list[Score]:
+    def fit(slot: Join) -> float:
+        nouns, counts = uses_of(source).fillers(slot.construction, slot.functor)
+        return math.log1p(counts[nouns == source.index.get(slot.argument)].sum()) if len(nouns) else math.nan
+
+    return _score_slots(stimuli, source, parser, progress, fit)
