@@ -32,7 +32,7 @@ def _pairs(examples: Examples) -> np.ndarray:
 class FullAdditive(Composer):
     """p = A u + B v, with a pair of matrices for each construction (Guevara 2010).
 
-    Each pair is a ridge fit shrunk towards one pair for all constructions, and that towards weighted addition.
+    Each pair is a ridge fit shrunk towards one pair for all constructions, and that towards a weighted sum.
     """
 
     def __init__(self, source: Source, cache_folder: Path | None = None, progress: Progress = quiet) -> None:

@@ -109,7 +109,7 @@ class VerbTensors(LexicalFunction):
 
 
 class MultiStep(VerbTensors):
-    """A matrix for each verb and object, from its subjects; then those from the objects (Grefenstette et al. 2013)."""
+    """Subjects onto sentences for each object, then objects onto those maps (Grefenstette et al. 2013)."""
 
     FEWEST_SUBJECTS, FEWEST_OBJECTS = 3, 2
 

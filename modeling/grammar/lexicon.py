@@ -19,7 +19,8 @@ PREPOSITIONS = """of in on for with to at from by about into over after under be
     without before among around across behind near along toward towards above below beside inside outside
     upon within onto off up down out past like as beneath beyond despite throughout via underneath""".split()
 _PRONOUNS = """i you he she it we they me him her us them this that these those there someone somebody
-    something everyone everybody everything nobody nothing anyone anything himself herself itself themselves"""
+    something everyone everybody everything nobody nothing anyone anything himself herself itself
+    themselves"""
 _MODALS = "can cannot could may might must shall should will would ca wo 'll 'd do does did"
 
 

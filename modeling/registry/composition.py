@@ -179,12 +179,12 @@ ENTRIES = [
         summary="Maps subject and object into a plausibility space, learned from attested and random nouns.",
         function="two_matrix",
         measures={
-            Task.PLAUSIBILITY: "The geometric mean of the probabilities that subject and object are attested.",
+            Task.PLAUSIBILITY: "The geometric mean of the chances that subject and object are attested.",
             Task.SIMILARITY: "The cosine between the two clauses in the plausibility space.",
         },
         requires="corpus",
         learns=True,
-        citation="Polajnar, Fagarasan and Clark (2014), Reducing dimensions of tensors in type-driven semantics",
+        citation="Polajnar, Fagarasan and Clark (2014), Reducing dimensions of tensors",
     ),
     _selection(
         name="preference",

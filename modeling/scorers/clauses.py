@@ -74,7 +74,7 @@ def _score_clauses(
     examples: Callable[[Clause], dict[str, int]] = lambda clause: {},
     fewest: int = 1,
 ) -> list[Score]:
-    """`value` takes a stimulus's clauses. `examples` counts what a clause's verb has to learn from, by kind."""
+    """`value` takes a stimulus's clauses. `examples` counts a clause's verb's uses, by kind of phrase."""
     wanted = [sides_of(stimulus, task) for stimulus in stimuli]
     texts, trees, labels = read_trees([side for sides in wanted for side in sides], space, parser, progress)
     clauses: dict[Side, Clause] = {}

@@ -45,7 +45,7 @@ def sides_of(stimulus: PlainStimulus, task: Task) -> list[Side]:
 
 
 def conclude(texts: Sequence[Composed], value: Callable[[], float], otherwise: str) -> Score:
-    """A stimulus's score, with all that its texts have to report. `value` is asked only if they are covered."""
+    """A stimulus's score, with all that its texts report. `value` is asked only if they are covered."""
     skipped = tuple(dict.fromkeys([word for text in texts for word in text.skipped]))
     if obstacles := [text.obstacle for text in texts if text.obstacle]:
         return Score(None, "; ".join(dict.fromkeys(obstacles)), skipped)
@@ -72,8 +72,8 @@ def score_vectors(
     scores: list[Score] = []
     for chunk in _chunks(stimuli, view.dims if view else space.manifest["dims"]):
 
-        def report(share: float, message: str, size: int = len(chunk)) -> None:
-            progress((len(scores) + share * size) / len(stimuli), message)
+        def report(share: float, message: str, done: int = len(scores), size: int = len(chunk)) -> None:
+            progress((done + share * size) / len(stimuli), message)
 
         report(0, f"Composing {len(stimuli):,} stimuli")
         wanted = [sides_of(stimulus, task) for stimulus in chunk]

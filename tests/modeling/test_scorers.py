@@ -191,10 +191,5 @@ def test_model_list_gives_json(composes):
     assert listed["sif"]["citation"].startswith("Arora")
 
 
-def test_the_docs_describe_every_model_as_the_registry_does():
-    docs = (ROOT / "docs/models.md").read_text(encoding="utf-8")
-
-    for entry in MODELS.values():
-        assert f"| `{entry.name}` | {entry.summary} | {entry.citation} |" in docs
-        for task in entry.tasks:
-            assert f"| `{entry.name}` | {task} | {entry.describe(task)} |" in docs
+def test_the_docs_describe_every_model_as_the_registry_does(composes):
+    assert composes("model", "list", "--markdown") in (ROOT / "docs/models.md").read_text(encoding="utf-8")

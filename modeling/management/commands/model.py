@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from modeling.management.options import ActionCommand
-from modeling.registry import MODELS
+from modeling.registry import MODELS, Model, tables
 
 
 class Command(ActionCommand):
@@ -12,15 +12,35 @@ class Command(ActionCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         listing = self.actions(parser)("list", self.help)
         listing.add_argument("--json", action="store_true", help="print JSON")
+        listing.add_argument("--markdown", action="store_true", help="print the manual's tables")
 
     def do_list(self, **options: Any) -> None:
         if options["json"]:
-            shown = ("name", "tasks", "citation", "summary", "needs", "measures")
-            entries = [{field: getattr(entry, field) for field in shown} for entry in MODELS.values()]
-            self.stdout.write(json.dumps(entries, indent=2))
-            return
-        for entry in MODELS.values():
-            self.stdout.write(f"{entry.name}: {entry.summary}")
-            for task in entry.tasks:
-                self.stdout.write(f"  {task:<14}{entry.describe(task)}")
-            self.stdout.write(f"  {entry.citation}\n\n")
+            self.stdout.write(json.dumps([_as_json(entry) for entry in MODELS.values()], indent=2))
+        elif options["markdown"]:
+            self.stdout.write(tables.markdown(MODELS.values()))
+        else:
+            self.stdout.write("\n\n".join(map(_as_text, MODELS.values())))
+
+
+def _as_json(entry: Model) -> dict[str, Any]:
+    shown = ("name", "tasks", "citation", "summary", "family", "needs", "requires", "extra", "installed")
+    settings = [
+        {"name": each.name, "task": each.task, "default": each.default, "choices": list(each.choices)}
+        for each in entry.parameters
+    ]
+    return {field: getattr(entry, field) for field in (*shown, "by_default", "measures")} | {
+        "settings": settings
+    }
+
+
+def _as_text(entry: Model) -> str:
+    lines = [(str(task), entry.describe(task)) for task in entry.tasks]
+    lines += [
+        (f"{each.name}=", tables.values(each) + f" ({each.task})" * bool(each.task))
+        for each in entry.parameters
+    ]
+    lines += [("needs", ", ".join(wanted))] if (wanted := tables.needs(entry)) else []
+    return "\n".join(
+        [f"{entry.name}: {entry.summary}", *(f"  {a:<14}{b}" for a, b in lines), f"  {entry.citation}"]
+    )
