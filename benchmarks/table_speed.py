@@ -51,6 +51,13 @@ def start_django():
     return first_project()
 
 
+def through_service(path):
+    project = start_django()
+    from judgments.services.stimulus_sets import import_stimuli
+
+    assert import_stimuli(project=project, name="ours", source=Path(path))[0].stimuli.count()
+
+
 def through_pages(path):
     """Upload, preview and import, as a browser does. Then the set's own page."""
     project = start_django()
@@ -138,9 +145,10 @@ def main(folder, stimuli, participants, repeats):
 
     task = ["--task", "plausibility"]
     for path in (csv, xlsx):
-        create = [manage, "study", "create", *task, "--stimuli", path]
-        label = f"{stimuli:,} stimuli, {path.suffix[1:]}, `study create`"
-        measure(label, lambda i, create=create, path=path: [*create, f"{path.suffix[1:]}{i}"], repeats)
+        case(f"{stimuli:,} stimuli, {path.suffix[1:]}, import_stimuli", through_service, path)
+    if stimuli <= 100_000:
+        create = [manage, "study", "create", *task, "--stimuli", csv, "--design", "pool", "--ratings", "3"]
+        measure(f"{stimuli:,} stimuli, csv, `study create` of a pool", lambda i: [*create, f"s{i}"], repeats)
     case(f"{stimuli:,} stimuli, csv, upload + preview + import + table", through_pages, csv)
     if importlib.util.find_spec("import_export"):
         case(f"{stimuli:,} stimuli, csv, django-import-export", through_peer, csv)

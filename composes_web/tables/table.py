@@ -23,6 +23,7 @@ MAX_TITLE_ROWS = 20
 
 Record = tuple[int, list[str]]
 
+_EMPTY = "The table is empty. Check that the right file was saved."
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
 _STRAY_NO_BREAK = re.compile("(?<!«)\xa0(?![?!:;»%])")  # French punctuation needs its own
@@ -161,7 +162,7 @@ def build_table(
     filled = (record for record in records if "".join(record[1]).strip())
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
-        raise UserError("The table is empty. Check that the right file was saved.")
+        raise UserError(_EMPTY)
     start = find_header(sample) if header and titles else 0
     cleaned = _Cleaned(guarded=bool(separator))
     names = [cleaned[name] for name in sample[start][1]] if header else [""] * max(len(r) for _, r in sample)
@@ -172,6 +173,8 @@ def build_table(
         raise UserError(f"The table has more than {MAX_COLUMNS:,} columns. Save it with one row a record.")
     lines, columns = _transpose(chain(body, filled), len(names), cleaned)
     table = Table(_name_columns(names, columns), lines, separator=separator)
+    if not table.cells:
+        raise UserError(_EMPTY)
     if start:
         table.notes.append(f"Row {sample[start][0]} was read as the header; the rows above it were skipped.")
     return _without_furniture(table) if titles and header and len(table.cells) > 1 else table

@@ -94,11 +94,21 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
     elif not mapping.columns("rating"):
         means = [column for column in numeric if "mean" in column.lower()]
         mapping.assign("rating", next((found for found in (means, numeric) if len(found) == 1), []))
-    if [name_key(column) for column in mapping.columns("item")] == ["id"] and not mapping.columns("text"):
-        mapping.assign("participant", mapping.columns("participant") or mapping.columns("item"))
-        mapping.assign("item", [])
+    _settle_id(table, mapping)
     _declared_factors(table, mapping)
     return mapping
+
+
+def _settle_id(table: Table, mapping: Mapping) -> None:
+    """Among ratings, a column called `id` may number the items, the participants or just the rows."""
+    column = mapping.column("item")
+    if not column or name_key(column) != "id":
+        return
+    texts = [table[name] for name in mapping.columns("text") + mapping.columns("text2")]
+    if texts and _distinct(table[column], *texts) < 1.5 * _distinct(*texts):
+        return
+    people = not mapping.columns("participant") and (not texts or len(set(table[column])) < len(table))
+    mapping.uses[column] = "participant" if people else words.KEEP
 
 
 def guess_task(table: Table) -> Task:
@@ -177,6 +187,8 @@ def _suits(table: Table, column: str, use: str) -> bool:
         return _all_numbers(cells)
     if use == "participant":
         return any(cells)
+    if name_key(column) == "set":  # a few sets are lists or splits, not items
+        return len(set(cells)) > 4
     return use != "item" or not _reads_like_text(cells)
 
 

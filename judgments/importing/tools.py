@@ -20,6 +20,7 @@ from . import vocabulary as words
 from .stimuli import counted
 
 PCIBEX_SIGNATURE = b"Columns below this comment are as follows"
+_PCIBEX_OWN = ("PennElementType", "PennElementName", "Parameter", "Value", "EventTime", "Comments")
 _PCIBEX_IDS = ("prolificpid", "prolificid", "participantid", "workerid")
 _TEXT_NAMES = words.STIMULUS_USES["text"][1].split()
 _JSPSYCH_IDS = (
@@ -81,9 +82,9 @@ def read_pcibex(text: str) -> Table:
             names[int(named[1])] = named[2]
         elif line.strip(' ,;\t"`') and not line.startswith(("#", '"#', "sep=", "```")):
             cells = _pcibex_cells(line)
-            if len(cells) < 8:
-                raise UserError(f"Line {number} is not a whole PCIbex result. Download the file again.")
             event = {names.get(i, f"column {i}"): cell for i, cell in enumerate(cells[7:], 8)}
+            if not event or ("PennElementType" in event and not event.keys() >= set(_PCIBEX_OWN[:4])):
+                raise UserError(f"Line {number} is not a whole PCIbex result. Download the file again.")
             trials.setdefault((cells[0], cells[1], cells[3], cells[5]), []).append((number, event))
     rows, others = [], 0
     submissions: dict[tuple[str, str], int] = {}
@@ -126,8 +127,7 @@ def _pcibex_answers(events: list[Row]) -> list[Row]:
 
 
 def _pcibex_logged(event: dict[str, str]) -> dict[str, str]:
-    own = ("PennElementType", "PennElementName", "Parameter", "Value", "EventTime", "Comments")
-    logged = _impersonal(event, *own)
+    logged = _impersonal(event, *_PCIBEX_OWN)
     return {
         name: "" if cell in ("NA", "NULL", "undefined") else _plain(cell) for name, cell in logged.items()
     }
@@ -150,7 +150,7 @@ def _jspsych(table: Table) -> Table:
     ]
     answered, run, last = [], 0, math.inf
     for line, row in _numbered(table):
-        index = int(row["trial_index"]) if row["trial_index"].isdigit() else last + 1
+        index = int(row["trial_index"]) if row["trial_index"].isdecimal() else last + 1
         run, last = run + (index <= last), index
         answer = _jspsych_answer(row)
         shown = _plain(row.get("stimulus", ""))
@@ -177,7 +177,7 @@ def _jspsych_answer(row: dict[str, str]) -> str | None:
         name: row[name] for name in ("response", "button_pressed", "key_press", "responses") if name in row
     }
     name, answer = next(((k, v) for k, v in given.items() if not is_missing(v)), ("", ""))
-    if name == "key_press" and answer.isdigit() and int(answer) < 128:
+    if name == "key_press" and answer.isdecimal() and int(answer) < 128:
         answer = chr(int(answer)).lower()
     if answer.startswith("{"):
         try:

@@ -44,6 +44,14 @@ def test_a_rare_zero_is_off_a_seven_point_scale_unless_the_scale_says_otherwise(
     assert len(ratings(text, scale="0-7").rows) == 301
 
 
+@pytest.mark.parametrize(("ids", "participants"), [("1122", 2), ("1234", 0), ("1212", 0)])
+def test_an_id_column_never_splits_a_stimulus(ids, participants):
+    found = ratings(
+        "id,text,rating\n" + "".join(f"{n},{text},3\n" for n, text in zip(ids, "abab", strict=True))
+    )
+    assert (len(found.stimuli.rows), len(found.participants), found.summaries) == (2, participants, False)
+
+
 def test_an_odd_scale_in_few_ratings_is_kept_but_reported():
     found = ratings("rater,text,score\np,a,1\np,b,8\n")
     assert len(found.rows) == 2 and "1 to 8, which is no usual scale" in found.notes[0]

@@ -103,6 +103,7 @@ def test_stray_quotes_between_tabs_swallow_no_rows():
     ("data", "message"),
     [
         (b"", "empty"),
+        (b"\x00\x00", "empty"),
         (b"a,b\n1,x\n2,y, z\n3,w\n", "Row 3 has 3 cells"),
         (b'a,b\n1,x\n2,"y\n3,z\n', "Row 3 has a double quote"),
         ("text\nМарина ходила на обед\n".encode("cp1251"), "encoding"),
@@ -111,7 +112,7 @@ def test_stray_quotes_between_tabs_swallow_no_rows():
         (gzip.compress(b"a,b\n1,2")[:-6], "gzip"),
         (b"PK\x03\x04 and no more", "not a workbook"),
     ],
-    ids=range(8),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_mistakes_name_their_cause(data, message):
     with pytest.raises(UserError, match=message):

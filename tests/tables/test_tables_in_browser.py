@@ -27,6 +27,7 @@ def test_from_a_spreadsheet_to_a_launched_two_by_two(signed_in_page, live_server
     assert violations(page) == []
     page.get_by_role("button", name="Import and make a study").click()
     page.get_by_role("button", name="Create study").click()
+    page.get_by_role("link", name="Check and launch").click()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Launch").click()
     expect(page.locator(".c-badge", has_text="Open").first).to_be_visible()
