@@ -179,7 +179,7 @@ def _suits(table: Table, column: str, use: str) -> bool:
         return name_key(column) == "role" or all(map(words.role_of, set(cells)))
     if use == "split":
         return all(name_key(cell) in words.SPLITS for cell in set(cells) - {""})
-    if use in ("finished", "included", "simulated", "swapped"):
+    if use in ("finished", "included", "simulated", "swapped", "hidden"):
         return all(words.truth_of(cell) is not None for cell in set(cells) - {""})
     if use == "rt" and name_key(column) == "rt":  # only milliseconds have three digits
         return _all_numbers(cells) and any(re.match(r"\d{3}", cell) for cell in cells[:_SAMPLE])

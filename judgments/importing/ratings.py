@@ -27,6 +27,7 @@ class RatingRow(NamedTuple):
     value: Value | None
     reverse: Value | None  # whether the second text entails the first
     swapped: bool
+    hidden: bool
     rt_ms: int | None
     behind: int | None  # how many ratings a mean stands for
 
@@ -78,10 +79,10 @@ def read_ratings(table: Table, mapping: Mapping, task: Task, *, scale: str = "",
             raise UserError(f'Columns "{column}" and "{other}" must be on the same scale.')
         _settle_scale(table, reverse, str(found or ""), summaries, notes)
     times, counts = (_whole_numbers(table, mapping, use) for use in ("rt", "count"))
-    swapped = _truths(table, mapping, "swapped", default=False)
+    swapped, hidden = (_truths(table, mapping, use, default=False) for use in ("swapped", "hidden"))
     order = [i for i in _order(table, mapping) if values[i] is not None or reverse[i] is not None]
     rows = [
-        RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], times[i], counts[i])
+        RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], hidden[i], times[i], counts[i])
         for i in order
     ]
     _report_repeats(rows, [table.lines[i] for i in order], notes)

@@ -46,6 +46,7 @@ RATING_USES = {
     "finished": ("Finished", "finished"),
     "included": ("Included", "included"),
     "simulated": ("Simulated", "simulated"),
+    "hidden": ("Tab was hidden", "hidden"),
     "swapped": ("Second text shown first", "swapped"),
 }
 KEEP, SKIP = "keep", "skip"

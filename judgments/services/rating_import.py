@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -108,32 +107,14 @@ def _store_ratings(study: Study, ratings: Ratings, ids: list[int]) -> None:
         given[row.participant].append(row)
     people = _store_participants(study, ratings, ids, given)
 
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for name, own in given.items():
-            for position, row in enumerate(own):
-                for answer in _answers(row):
-                    yield (
-                        study.pk,
-                        people.get(name),
-                        position,
-                        ids[row.stimulus],
-                        *answer,
-                        row.swapped,
-                        row.rt_ms,
-                    )
-
-    fields = (
-        "study",
-        "participant",
-        "position",
-        "stimulus",
-        "question",
-        "value",
-        "label",
-        "swapped",
-        "rt_ms",
+    rows = (
+        (study.pk, people.get(name), position, ids[row.stimulus], *answer, row.swapped, row.hidden, row.rt_ms)
+        for name, own in given.items()
+        for position, row in enumerate(own)
+        for answer in _answers(row)
     )
-    insert_rows(Rating, fields, rows())
+    where = ("study", "participant", "position", "stimulus")
+    insert_rows(Rating, (*where, "question", "value", "label", "swapped", "hidden", "rt_ms"), rows)
 
 
 def _store_participants(

@@ -92,6 +92,7 @@ def table(request: HttpRequest, pk: int) -> HttpResponse:
         head=[STIMULUS_USES[name][0] if name in FIELDS else name for name in names],
         rows=[_row(stimulus, names, changes.get(stimulus.pk, {})) for stimulus in shown],
         shown=shown,
+        paired="text2" in names,
         filtered=any(map(request.GET.get, ("q", *_FILLED))),
         formats=FORMATS,
         problem=problem,
