@@ -7,9 +7,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 from filelock import FileLock
 
+from composes_web.backups import databases
 from composes_web.errors import UserError
 from composes_web.projects import services
 
@@ -18,10 +19,15 @@ def prepare_database() -> None:
     """Create or upgrade the database, and make the first project."""
     with FileLock(settings.COMPOSES_HOME / "prepare.lock"):
         try:
-            executor = MigrationExecutor(connection)
+            existing, outdated = databases.pending_migrations()
         except OperationalError as error:
             raise UserError(f"Cannot open the database. Check DATABASE_URL. {error}") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if existing and outdated and connection.vendor == "sqlite":
+            copy = settings.COMPOSES_HOME / "upgrades" / f"{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
+            copy.parent.mkdir(exist_ok=True)
+            databases.copy_out(copy)
+            report(f"Upgrading the database. Once all is well, delete its old copy, {copy}.")
+        if outdated:
             call_command("migrate", verbosity=0, skip_checks=True)
         services.first_project()
 

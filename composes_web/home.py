@@ -2,16 +2,20 @@
 
 import secrets
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from composes_web.errors import UserError
+
+KEY = "secret-key"
 
 
 def open_home(home: Path) -> str:
     """Create the data folder if it is new, and return its secret key."""
-    key = home / "secret-key"
+    key = home / KEY
     try:
         if not key.exists():
             _create(home, key)
@@ -33,3 +37,25 @@ def _create(home: Path, key: Path) -> None:
             draft.touch(0o600)
             draft.write_text(secrets.token_urlsafe(50))
             draft.replace(key)
+
+
+@contextmanager
+def served(home: Path) -> Iterator[None]:
+    """Mark the data folder as in use, for as long as this process lives."""
+    mark = home / "running" / f"{secrets.token_hex(8)}.lock"
+    mark.parent.mkdir(exist_ok=True)
+    try:
+        with FileLock(mark):
+            yield
+    finally:
+        mark.unlink(missing_ok=True)
+
+
+def is_served(home: Path) -> bool:
+    try:
+        for mark in home.glob("running/*.lock"):
+            with FileLock(mark, blocking=False):
+                pass
+    except Timeout:
+        return True
+    return False

@@ -17,6 +17,7 @@ from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
 from composes_web.errors import UserError
+from composes_web.home import served
 from composes_web.jobs import sweep
 
 UPKEEP_SECONDS = 10
@@ -70,6 +71,7 @@ def supervise(children: Sequence[Child], *, ready: Callable[[], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with contextlib.ExitStack() as stack:
+        stack.enter_context(served(settings.COMPOSES_HOME))
         for child in children:
             child.start()
             stack.callback(child.stop)

@@ -27,6 +27,7 @@ REDIS_URL = env("REDIS_URL", default="")
 # The apps are wired by dotted name only.
 COMPOSES_DEMO = "evaluation.demo.build"
 COMPOSES_SHORTCUT = "judgments.views.shortcut.with_shortcut"
+COMPOSES_AFTER_RESTORE = ["judgments.services.payments.doubt_waiting"]
 COMPOSES_UPKEEP = [
     "composes_web.jobs.sweep.sweep",
     "judgments.services.places.expire_everywhere",

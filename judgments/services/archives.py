@@ -14,6 +14,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.models import Max
 
+from composes_web.bulk import insert_rows
 from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
@@ -22,7 +23,6 @@ from judgments.design.questionnaire import make_question
 from judgments.design.spec import Trial
 from judgments.models import Fielding, Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
 from judgments.services import studies
-from judgments.services.bulk import insert_rows
 
 FORMAT = 1
 MAX_BYTES = 2 * 2**30  # unpacked

@@ -36,6 +36,12 @@ def request_payment(study: Study, *, again: bool = False, actor: Actor = None) -
     return count
 
 
+def doubt_waiting() -> None:
+    """After a restore: what was waiting when the backup was made may have been sent since."""
+    note = "It was waiting when the restored backup was made. Check at the recruiter before sending it."
+    Participant.objects.filter(payment=Payment.DUE).update(payment=Payment.UNCERTAIN, payment_note=note)
+
+
 def _send(participant: Participant, call: Callable[[], None]) -> None:
     own = Participant.objects.filter(pk=participant.pk)
     if own.filter(payment=Payment.DUE).update(payment=Payment.UNCERTAIN):

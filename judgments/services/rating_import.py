@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.utils import timezone
 
+from composes_web.bulk import insert_rows
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
@@ -17,7 +18,6 @@ from judgments.importing.ratings import RatingRow, Ratings
 from judgments.importing.stimuli import counted
 from judgments.models import Participant, Rating, RecruiterId, Study, StudyList, Summary
 from judgments.services import stimulus_sets, studies
-from judgments.services.bulk import insert_rows
 
 _MAX_LIKERT_POINTS = 11
 

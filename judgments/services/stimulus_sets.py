@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import QuerySet
 
+from composes_web.bulk import insert_rows
 from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
@@ -28,7 +29,6 @@ from judgments.importing.stimuli import (
     read_stimuli,
 )
 from judgments.models import Stimulus, StimulusSet
-from judgments.services.bulk import insert_rows
 
 
 def import_stimuli(

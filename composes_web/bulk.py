@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
 
-def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def insert_rows(
+    model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], *, using: str = DEFAULT_DB_ALIAS
+) -> None:
     """Values go to the database as they are, so JSON must be text. Other columns take its defaults."""
+    connection = connections[using]
     quote, meta = connection.ops.quote_name, model._meta
     columns = {field.name: field.column for field in meta.concrete_fields}
     names = ", ".join(quote(str(columns[name])) for name in fields)

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from composes_web.backups.services import restore
+from composes_web.command import ComposesCommand, report
+
+
+class Command(ComposesCommand):
+    help = "Bring a backup back, on SQLite or PostgreSQL. Stop the site first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("--overwrite", action="store_true", help="replace the data that the site holds")
+
+    def handle(self, *, file: Path, overwrite: bool, **options: Any) -> None:
+        restore(file, overwrite=overwrite)
+        report("Restored. Erase again any participant who was erased after this backup was made.")
