@@ -1,0 +1,1 @@
+"""Models that others trained: finding their files, running them safely, and keeping their outputs."""

@@ -1,0 +1,71 @@
+"""A natural language inference model: premise and hypothesis go in together, and three labels come out."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from composes_web.errors import UserError
+from composes_web.stimuli import ENTAILMENT_LABELS, PlainStimulus, Task
+from modeling import text
+from modeling.files import Progress, quiet
+from modeling.pretrained.loading import load
+from modeling.pretrained.outputs import Batches
+from modeling.pretrained.reader import Reader
+from modeling.pretrained.sources import batches
+from modeling.scorers import Score
+
+Pair = tuple[str, str]
+
+
+class NliModel(Reader):
+    kind = "NLI model"
+
+    @cached_property
+    def _order(self) -> list[int]:
+        """Models order their labels differently, so only the names are trusted."""
+        named = self.source.json("config.json").get("id2label", {})
+        place = {str(label).lower(): int(index) for index, label in named.items()}
+        if place.keys() != set(ENTAILMENT_LABELS):
+            raise UserError(
+                f"{self.source.title} is not an NLI model: its labels are not {', '.join(ENTAILMENT_LABELS)}."
+            )
+        return [place[label] for label in ENTAILMENT_LABELS]
+
+    @cached_property
+    def _network(self) -> Any:
+        return load(self.source, "AutoModelForSequenceClassification", kind="an NLI model")
+
+    def read(self, pairs: Sequence[Pair], progress: Progress = quiet) -> np.ndarray:
+        """For each pair, the logits in the order of ENTAILMENT_LABELS, then the vector that they come from."""
+        return self.remembered(pairs, self._run, progress)
+
+    def _run(self, pairs: list[Pair]) -> Batches:
+        order, network = self._order, self._network
+        import torch
+
+        encodings = self.tokenizer.encode_batch(pairs)
+        last = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1]
+        seen: list[torch.Tensor] = []
+        with last.register_forward_pre_hook(lambda _, given: seen.append(given[0])):
+            for batch in batches(encodings):
+                feed = {"input_ids": torch.tensor([encodings[index].ids for index in batch])}
+                if getattr(network.config, "type_vocab_size", 0) > 1:
+                    feed["token_type_ids"] = torch.tensor([encodings[index].type_ids for index in batch])
+                logits, state = network(**feed).logits, seen.pop()
+                yield batch, torch.cat([logits[:, order], state if state.ndim == 2 else state[:, -1]], 1).numpy()
+
+
+def score(
+    stimuli: Sequence[PlainStimulus], task: Task, source: NliModel, progress: Progress = quiet
+) -> list[Score]:
+    pairs = [(text.normalise(each.text), text.normalise(each.text2)) for each in stimuli]
+    reasons = {pair: source.obstacle(*pair) for pair in pairs}
+    scores = {pair: Score(None, reason) for pair, reason in reasons.items() if reason}
+    covered = [pair for pair in reasons if pair not in scores]
+    for pair, row in zip(covered, source.read(covered, progress), strict=True):
+        shares = softmax(row[: len(ENTAILMENT_LABELS)].astype(float)).tolist()
+        scores[pair] = Score(shares[0], probabilities=dict(zip(ENTAILMENT_LABELS, shares, strict=True)))
+    return [scores[pair] for pair in pairs]

@@ -1,0 +1,42 @@
+"""What encoders, language models and NLI models share: files, a tokenizer and a cache of outputs."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from modeling.files import Progress
+from modeling.pretrained.outputs import Batches, T, remembered
+from modeling.pretrained.sources import SAFETENSORS, Source, Weights
+from modeling.text import is_word
+
+
+class Reader:
+    """The network itself is loaded only when a text is not in the folder `cache`."""
+
+    kind = "model"
+    accepted: tuple[Weights, ...] = (SAFETENSORS,)
+
+    def __init__(self, name: str, cache: Path | None = None) -> None:
+        self.name = name
+        self.source = Source(name, *self.accepted)
+        self.tokenizer = self.source.tokenizer()
+        self.most_tokens = self.source.most_tokens
+        self._file = cache / f"{type(self).__name__}-{self.source.fingerprint}.sqlite3" if cache else None
+        self._unknown = self.tokenizer.token_to_id(getattr(self.tokenizer.model, "unk_token", None) or "<unk>")
+
+    def obstacle(self, *texts: str) -> str:
+        """Why a text, or a pair read together, cannot be read faithfully; empty if it can."""
+        encoding = self.tokenizer.encode(*texts)
+        if len(encoding) > self.most_tokens:
+            return f"longer than the {self.kind}'s {self.most_tokens} tokens"
+        pieces = zip(encoding.ids, encoding.sequence_ids, encoding.offsets, strict=True)
+        unknown = [texts[side or 0][slice(*span)] for piece, side, span in pieces if piece == self._unknown]
+        if unknown := list(filter(is_word, unknown)):
+            return f"unknown to the {self.kind}: {', '.join(dict.fromkeys(unknown))}"
+        return "" if all(map(is_word, texts)) else "no words"
+
+    def remembered(
+        self, inputs: Sequence[T], compute: Callable[[list[T]], Batches], progress: Progress
+    ) -> np.ndarray:
+        return remembered(inputs, compute, self._file, progress)
