@@ -30,6 +30,7 @@ class Parameter:
     choices: Collection[str] = ()
     limits: tuple[float, float] = (-math.inf, math.inf)
     task: Task | None = None
+    reader: str = ""  # The kind of pretrained model that it names, if it names one.
 
     def read(self, written: str) -> Value:
         kind, (low, high) = type(self.default), self.limits

@@ -1,0 +1,58 @@
+"""From the name that a researcher gives to a pretrained model. It can never be a path of their choosing."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from composes_web.errors import UserError
+
+if TYPE_CHECKING:
+    from modeling.registry import Setup
+
+READERS = {
+    "encoder": "modeling.encoder.Encoder",
+    "language model": "modeling.pretrained.language.LanguageModel",
+    "NLI model": "modeling.pretrained.nli.NliModel",
+}
+_PART = r"[A-Za-z0-9](?:[\w.-]{0,94}\w)?"
+HUB_NAME = re.compile(rf"(?:{_PART}/)?{_PART}", re.ASCII)
+
+
+def offered() -> dict[str, Path]:
+    """The models that the site's operator has put in COMPOSES_MODELS, by their folders' names."""
+    folders = Path(settings.COMPOSES_MODELS).expanduser().glob("*") if settings.COMPOSES_MODELS else ()
+    return {folder.name: folder.absolute() for folder in sorted(folders) if folder.is_dir()}
+
+
+def locate(name: str) -> str:
+    """An offered folder's path, or a name on the hub. No name means the site's own encoder."""
+    if not name:
+        return settings.COMPOSES_ENCODER
+    if name in (folders := offered()):
+        return str(folders[name])
+    if HUB_NAME.fullmatch(name) and ".." not in name:
+        return name
+    choices = f": {', '.join(folders)}" if folders else ""
+    raise UserError(
+        f"“{name}” is not a model's name. Give its name on the Hugging Face hub, such as "
+        f"sentence-transformers/all-mpnet-base-v2, or that of a folder in COMPOSES_MODELS{choices}."
+    )
+
+
+def check(setup: "Setup") -> None:
+    for name, parameter in setup.model.parameters_for(setup.task).items():
+        if parameter.reader:
+            locate(str(setup.settings[name]) or str(parameter.default))
+
+
+def open_readers(setup: "Setup") -> dict[str, Any]:
+    """The pretrained models that a setup's settings name, by setting."""
+    cache = settings.COMPOSES_HOME / "cache" / "outputs"
+    return {
+        name: import_string(READERS[each.reader])(locate(str(setup.settings[name] or each.default)), cache)
+        for name, each in setup.model.parameters_for(setup.task).items()
+        if each.reader
+    }
