@@ -1,0 +1,129 @@
+"""The registry's heads: each gathers its features, and is trained and scored on a study's own ratings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from composes_web.projects.models import Project
+from composes_web.stimuli import PlainStimulus, Task
+from evaluation.findings.data import HumanData
+from evaluation.findings.run import Progress
+from evaluation.heads import features, learning
+from evaluation.stats.correlations import Floats
+from modeling import text
+from modeling.encoder import Encoder
+from modeling.models import Space
+from modeling.pretrained.nli import NliModel
+from modeling.registry import Setup
+from modeling.scorers import Score, sides
+from modeling.services import pretrained, spaces
+from modeling.spaces.lookup import read_texts
+
+
+@dataclass(frozen=True)
+class Context:
+    project: Project
+    stimuli: Sequence[PlainStimulus]
+    task: Task
+    space: Space | None
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Design:
+    head: learning.Head
+    blocks: list[Floats]
+    reasons: Sequence[str]
+
+
+def score(
+    setup: Setup, data: HumanData, context: Context, *, seed: int, base: Sequence[Score] | None
+) -> tuple[list[Score], str]:
+    """Held-out scores, and a sentence on how they came about. `base` is another model's, if it takes one."""
+    if setup.model.name == "overlap-head":
+        design = _overlap_head(context, base)
+    elif readers := pretrained.open_readers(setup):
+        design = _pretrained_head(context, **readers)
+    else:
+        design = _classifier(context, blind=setup.model.name == "second-phrase")
+    found = learning.held_out(design.head, design.blocks, data, seed=seed, progress=context.progress)
+
+    def of(row: int) -> Score:
+        predicted = found.predictions[row].tolist()
+        if not found.tested[row]:
+            return Score(None, "not in the test split")
+        if np.isnan(predicted[0]):
+            return Score(None, design.reasons[row] or "too few other stimuli to train on")
+        named = dict(zip(data.labels, predicted, strict=True)) if data.labels else None
+        return Score(predicted[0], probabilities=named, backoffs=base[row].backoffs if base else ())
+
+    return [of(row) for row in range(len(context.stimuli))], _account(design.head, found)
+
+
+def _account(head: learning.Head, found: learning.HeldOut) -> str:
+    if not found.trained_on:
+        return f"It needs at least {learning.FEWEST} stimuli to train on, apart from those that it scores."
+    low, high, scored = min(found.trained_on), max(found.trained_on), np.isfinite(found.predictions[:, 0]).sum()
+    size = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+    size += " stimuli" + " (drawn at random)" * (high == head.most)
+    apart = "content word" if head is learning.LEXICAL else "item"
+    if found.by_split:
+        return (
+            f"Trained on {size} of the set’s training and dev splits, and scored on {scored:,} of its test "
+            f"split, which share no {apart} with them."
+        )
+    return (
+        f"Cross-validated on {scored:,} stimuli in {len(found.trained_on)} folds. Each fold is scored by a head "
+        f"trained on {size} that share no {apart} with it."
+    )
+
+
+def _pretrained_head(context: Context, encoder: Encoder, nli: NliModel | None = None) -> Design:
+    task = context.task
+    wanted = [tuple(map(text.normalise, sides(stimulus, task))) for stimulus in context.stimuli]
+    reasons = [
+        next(filter(None, map(encoder.obstacle, texts)), "") or (nli.obstacle(*texts) if nli else "")
+        for texts in wanted
+    ]
+    covered = [texts for texts, reason in zip(wanted, reasons, strict=True) if not reason]
+    surface = features.surface(context.stimuli, task)
+    if not covered:
+        return Design(learning.NONLINEAR, [surface * np.nan], reasons)
+
+    def spread(rows: np.ndarray) -> Floats:
+        full = np.full((len(wanted), rows.shape[1]), np.nan)
+        full[[not reason for reason in reasons]] = rows
+        return full
+
+    u, *rest = (features.unit(spread(encoder.encode(side, context.progress))) for side in zip(*covered, strict=True))
+    if not task.paired:
+        return Design(learning.NONLINEAR, [u, surface], reasons)
+    [v] = rest
+    blocks = [abs(u - v), u * v, np.column_stack([surface, (u * v).sum(axis=1)])]
+    if task is Task.ENTAILMENT:
+        blocks.append(u - v)
+    if nli:
+        blocks.append(spread(nli.logits([(first, second) for first, second in covered], context.progress)))
+    return Design(learning.NONLINEAR, blocks, reasons)
+
+
+def _overlap_head(context: Context, base: Sequence[Score] | None) -> Design:
+    columns = features.overlap_and_length(context.stimuli, context.task)
+    if base is None:
+        return Design(learning.LINEAR, [columns], [""] * len(columns))
+    values = np.array([score.value for score in base], dtype=float)
+    return Design(learning.LINEAR, [np.column_stack([values, columns])], [score.reason for score in base])
+
+
+def _classifier(context: Context, *, blind: bool) -> Design:
+    """The control covers the same pairs as the classifier, so that the two can be compared."""
+    space = spaces.open_space(context.space or spaces.default_space(context.project, context.progress))
+    pairs = [sides(stimulus, context.task) for stimulus in context.stimuli]
+    readings = read_texts(space, (side for pair in pairs for side in pair))
+    reasons = ["; ".join(dict.fromkeys(filter(None, (readings[side].obstacle for side in pair)))) for pair in pairs]
+    sums = np.full((2, len(pairs), space.manifest["dims"]), np.nan)
+    for row, pair in enumerate(pairs):
+        if not reasons[row]:
+            sums[:, row] = [sum(map(space.unit, readings[side].labels)) for side in pair]
+    return Design(learning.LEXICAL, list(map(features.unit, sums[blind:])), reasons)
