@@ -19,6 +19,9 @@ COMPOSES_PUBLIC_URL = env("COMPOSES_PUBLIC_URL", default="").rstrip("/")
 COMPOSES_DATASETS = env("COMPOSES_DATASETS", default="")
 COMPOSES_CORPORA = env("COMPOSES_CORPORA", default="")
 COMPOSES_ENCODER = env("COMPOSES_ENCODER", default="") or "Xenova/all-MiniLM-L6-v2"
+if Path(COMPOSES_ENCODER).expanduser().is_dir():
+    COMPOSES_ENCODER = str(Path(COMPOSES_ENCODER).expanduser().absolute())
+COMPOSES_MODELS = env("COMPOSES_MODELS", default="")
 COMPOSES_SPACY_MODEL = env("COMPOSES_SPACY_MODEL", default="") or "en_core_web_sm"
 COMPOSES_PROLIFIC_API = env("COMPOSES_PROLIFIC_API", default="https://api.prolific.com/api/v1").rstrip("/")
 COMPOSES_SONA_URL = env("COMPOSES_SONA_URL", default="https://SCHOOL.sona-systems.com").rstrip("/")

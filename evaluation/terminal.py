@@ -24,7 +24,9 @@ def run_text(result: dict[str, Any]) -> str:
     rows = [["Model", *board.headings], *([row.name, *map(str, row.cells)] for row in board.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([" ".join(result["conclusion"]), "", *table, "", *_lines(figures.counts(result))])
+    trained = [f"{model['name']}: {model['training']}" for model in result["models"] if model["training"]]
+    facts = _lines(figures.counts(result))
+    return "\n".join([" ".join(result["conclusion"]), "", *table, "", *trained, *facts])
 
 
 def agreement_text(result: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import analyses, human, runs
+from evaluation.views import analyses, human, runs, uploads
 
 urlpatterns = [
     path("studies/<int:pk>/human/", human.show, name="human-results"),
@@ -15,6 +15,8 @@ urlpatterns = [
     path("runs/<int:pk>/repeat/", runs.repeat, name="run-repeat"),
     path("runs/<int:pk>/scores/", runs.scores, name="run-scores"),
     path("runs/<int:pk>/result/", runs.result, name="run-result"),
+    path("uploads/", uploads.index, name="uploads"),
+    path("uploads/<int:pk>/delete/", uploads.delete, name="upload-delete"),
     path("studies/<int:pk>/analysis/", analyses.analysis, name="analysis"),
     path("studies/<int:pk>/analysis/ratings/", analyses.ratings, name="analysis-ratings"),
     path("analyses/<int:pk>/effects/", analyses.effects, name="analysis-effects"),

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -35,7 +34,10 @@ class Encoder(Reader):
         """As the model's makers pool its tokens; the mean if they do not say."""
         config = self.source.json("1_Pooling/config.json")
         flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
-        modes = [flag.removeprefix("pooling_mode_").removesuffix("_tokens").removesuffix("_token") for flag in flags]
+        modes = [
+            flag.removeprefix("pooling_mode_").removesuffix("_tokens").removesuffix("_token")
+            for flag in flags
+        ]
         mode = str(config.get("pooling_mode") or "+".join(modes) or "mean")
         layers = {layer["type"].rpartition(".")[2] for layer in self.source.json("modules.json")}
         if odd := sorted((layers - LAYERS) | ({mode} - POOLINGS.keys())):
@@ -49,7 +51,9 @@ class Encoder(Reader):
     def _forward(self) -> Callable[[np.ndarray], np.ndarray]:
         """From token ids to token vectors."""
         if self.source.weights == SAFETENSORS:
-            network = load(self.source, "AutoModelForTextEncoding" if self._two_part else "AutoModel", kind="a text encoder", exact=False)
+            two_part = self.source.json("config.json").get("is_encoder_decoder")
+            auto_class = "AutoModelForTextEncoding" if two_part else "AutoModel"
+            network = load(self.source, auto_class, kind="a text encoder", exact=False)
             import torch
 
             return lambda ids: network(input_ids=torch.from_numpy(ids)).last_hidden_state.numpy()
@@ -73,10 +77,6 @@ class Encoder(Reader):
 
         return forward
 
-    @property
-    def _two_part(self) -> bool:
-        return bool(self.source.json("config.json").get("is_encoder_decoder"))
-
     def vocabulary(self) -> list[str]:
         """The whole words among the tokenizer's pieces, in its order."""
         pieces = self.tokenizer.get_vocab()
@@ -99,5 +99,5 @@ class Encoder(Reader):
 
 
 @lru_cache(maxsize=1)
-def load_encoder(name: str, cache: Path | None = None) -> Encoder:
-    return Encoder(name, cache)
+def load_encoder(name: str) -> Encoder:
+    return Encoder(name)

@@ -1,6 +1,6 @@
 """A study's human data in the one shape that the statistics take, whatever its scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -87,6 +87,19 @@ class HumanData:
         """The ratings of the stimuli that a mask selects."""
         return self.ratings[rows[self.ratings["stimulus"].to_numpy()]]
 
+    def only(self, rows: np.ndarray) -> "HumanData":
+        """The stimuli that a mask selects, with their ratings."""
+        ratings = self.ratings_of(rows)
+        return replace(
+            self,
+            stimuli=self.stimuli[rows].reset_index(drop=True),
+            factors=self.factors[rows].reset_index(drop=True),
+            ratings=ratings.assign(stimulus=(np.cumsum(rows) - 1)[ratings["stimulus"]]).reset_index(
+                drop=True
+            ),
+            shares=None if self.shares is None else self.shares[rows],
+        )
+
 
 def aggregate(
     *,
@@ -122,17 +135,16 @@ def aggregate(
 
     known = stimuli["human"].notna() | (stimuli["label"] >= 0)
     keep = (stimuli["target"] & known).to_numpy()
-    ratings = ratings[keep[ratings["stimulus"]]]
     return HumanData(
         task=task,
         answer=answer,
-        stimuli=stimuli[keep].reset_index(drop=True),
-        factors=factors[keep].reset_index(drop=True),
-        ratings=ratings.assign(stimulus=(np.cumsum(keep) - 1)[ratings["stimulus"]]).reset_index(drop=True),
+        stimuli=stimuli,
+        factors=factors,
+        ratings=ratings,
         labels=labels,
-        shares=None if shares is None or stopped_early else shares[keep],
+        shares=None if stopped_early else shares,
         stopped_early=stopped_early,
-    )
+    ).only(keep)
 
 
 def _rescaled(ratings: pd.DataFrame, answer: Answer) -> pd.DataFrame:

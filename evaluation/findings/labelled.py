@@ -11,7 +11,7 @@ from evaluation.findings.people import LABEL_KEYS, Row
 from evaluation.stats import classification as classify
 from evaluation.stats.bootstrap import bootstrap, mean_of
 from evaluation.stats.correlations import Codes, Floats
-from evaluation.stats.folds import Folds, plan_folds, templates
+from evaluation.stats.folds import Folds, plan_folds, stimulus_templates
 
 MAJORITY, HYPOTHESIS_ONLY = "majority baseline", "hypothesis-only baseline"
 
@@ -34,9 +34,10 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
     tested = np.isin(np.arange(len(rows)), np.concatenate([test for _, test in folds.parts]))
 
     ranked = {name: scores[name].to_numpy()[rows] for name in scores}
+    own = {name: p for name in given if (p := _on_scale(given[name], data.labels)) is not None}
     probabilities = {
-        name: np.where(tested[:, None], _on_scale(given[name], data.labels)[rows], np.nan)
-        if name in given
+        name: np.where(tested[:, None], own[name][rows], np.nan)
+        if name in own
         else classify.threshold_predictions(values, label, k, folds)
         for name, values in ranked.items()
     }
@@ -87,15 +88,15 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
 
 
 def _folds(stimuli: pd.DataFrame, task: Task, seed: int) -> Folds:
-    """A set's own `template` column is used where it has one."""
-    second = stimuli["text2"] if task.paired else stimuli["text"]
-    found = pd.Series(templates(stimuli["text"], second), index=stimuli.index, dtype=object)
-    template = stimuli["template"].astype(object).where(stimuli["template"] != "", found)
+    template = stimulus_templates(stimuli, task)
     return plan_folds(stimuli["item"], template, stimuli["split"], stimuli["label"].to_numpy(), seed=seed)
 
 
-def _on_scale(probabilities: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
-    """A two-way scale asks only whether the premise entails the hypothesis."""
-    if len(labels) == 2:
+def _on_scale(probabilities: pd.DataFrame, labels: tuple[str, ...]) -> Floats | None:
+    """A two-way scale asks only whether the premise entails the hypothesis. Other labels need thresholds."""
+    for names in (list(labels), [label.casefold() for label in labels]):
+        if set(names) == set(probabilities):
+            return probabilities[names].to_numpy(dtype=float)
+    if len(labels) == 2 and "entailment" in probabilities:
         return np.column_stack([probabilities["entailment"], 1 - probabilities["entailment"]])
-    return probabilities[list(labels)].to_numpy(dtype=float)
+    return None

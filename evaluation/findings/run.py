@@ -16,6 +16,7 @@ from evaluation.stats.mixed.result import plain
 
 Progress = Callable[[float, str], None]
 COMMONEST = 8
+NOT_TESTED = "not in the test split"  # A head's coverage is of the stimuli that it may score.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Scored:
     reasons: list[str] = field(default_factory=list)  # empty where covered
     skipped: Counter[str] = field(default_factory=Counter)
     probabilities: pd.DataFrame | None = None
+    origin: str = ""  # the pretrained models or the file that the scores come from
+    training: str = ""  # for a head, what it was trained and scored on
 
 
 def evaluate(
@@ -88,7 +91,9 @@ def _coverage(name: str, scored: Scored) -> Row:
     covered = scored.values[~np.isnan(scored.values)]
     return {
         "name": name,
-        "coverage": len(covered) / len(scored.values),
+        "coverage": len(covered) / (len(scored.values) - scored.reasons.count(NOT_TESTED)),
+        "origin": scored.origin,
+        "training": scored.training,
         **dict.fromkeys([*graded.KEYS, *LABEL_KEYS, "fit", "fit_error"]),
         "covered": len(covered),
         "ties": tied_share(covered),

@@ -64,6 +64,12 @@ def run_conclusion(result: Row) -> list[str]:
         sentences.append(f"On the stimuli that both cover, it is behind {listed(better)}.")
     if best["coverage"] < 1:
         sentences.append(f"It covers {share(best['coverage'])} of the stimuli.")
+    if result.get("test_split_only"):
+        sentences.append(
+            "Since a model was trained on the ratings, every figure is for the test split alone."
+        )
+    elif best.get("training"):
+        sentences.append("It was trained on this study’s ratings, and is scored on held-out stimuli only.")
     if result["measure"] == "accuracy":
         sentences += [
             _against(baseline, best, verdicts) for baseline in result["baselines"] if baseline["tested"]

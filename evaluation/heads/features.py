@@ -57,7 +57,11 @@ def surface(stimuli: Sequence[PlainStimulus], task: Task) -> Floats:
         sided.append([np.log1p(len(first)), np.log1p(len(second))])
         if task is Task.SIMILARITY:
             sided = list(map(sorted, sided))
-        return [*(value for pair in sided for value in pair), sided[-1][1] - sided[-1][0], negated[0] != negated[1]]
+        return [
+            *(value for pair in sided for value in pair),
+            sided[-1][1] - sided[-1][0],
+            negated[0] != negated[1],
+        ]
 
     return np.array(list(map(row, stimuli)), dtype=float)
 

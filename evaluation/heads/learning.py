@@ -62,7 +62,9 @@ class HeldOut:
     by_split: bool
 
 
-def held_out(head: Head, blocks: Sequence[Floats], data: HumanData, *, seed: int, progress: Progress) -> HeldOut:
+def held_out(
+    head: Head, blocks: Sequence[Floats], data: HumanData, *, seed: int, progress: Progress
+) -> HeldOut:
     """Nothing about a part's test stimuli reaches its scaling, its choice of settings or its weights."""
     stimuli, rng = data.stimuli, np.random.default_rng(seed)
     label = stimuli["label"].to_numpy()
@@ -114,12 +116,16 @@ def _choose(head: Head, x: Floats, y: Floats, part: splits.Part) -> tuple[Kernel
     return kernel, penalty, float(calibration.x)
 
 
-def _predict(kernel: Kernel, penalties: Sequence[float], x: Floats, y: Floats, new: Floats) -> Iterator[Floats]:
+def _predict(
+    kernel: Kernel, penalties: Sequence[float], x: Floats, y: Floats, new: Floats
+) -> Iterator[Floats]:
     """mean(y) + k(new, x) (k(x, x) + penalty I)^-1 (y - mean(y)), for each penalty."""
     gram, mean = kernel(x, x), y.mean(axis=0)
     for penalty in penalties:
         system = gram.copy()
         system.flat[:: len(x) + 1] += penalty
-        weights = linalg.cho_solve(linalg.cho_factor(system.T, overwrite_a=True, check_finite=False), y - mean)
+        weights = linalg.cho_solve(
+            linalg.cho_factor(system.T, overwrite_a=True, check_finite=False), y - mean
+        )
         starts = range(0, len(new), SCORED_AT_ONCE)
         yield mean + np.vstack([kernel(new[i : i + SCORED_AT_ONCE], x) @ weights for i in starts])

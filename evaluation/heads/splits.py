@@ -6,7 +6,7 @@ import pandas as pd
 from composes_web.stimuli import Task
 from evaluation.heads.features import content
 from evaluation.stats.correlations import Codes
-from evaluation.stats.folds import FOLDS, stimulus_templates, plan_folds
+from evaluation.stats.folds import FOLDS, plan_folds, stimulus_templates
 
 Part = tuple[Codes, Codes]  # Row positions: to train on, to score.
 # A template is held out along with the words where it recurs this often on average, as quantifier pairs do.
@@ -24,7 +24,9 @@ def by_items(stimuli: pd.DataFrame, task: Task, seed: int) -> list[Part]:
         free = stimuli["split"].isin(["train", "dev"]) & ~stimuli["item"].isin(stimuli["item"][tested])
         return [(np.flatnonzero(free), np.flatnonzero(tested))]
     strata = np.maximum(stimuli["label"].to_numpy(), 0)
-    return plan_folds(stimuli["item"], stimulus_templates(stimuli, task), stimuli["split"], strata, seed=seed).parts
+    return plan_folds(
+        stimuli["item"], stimulus_templates(stimuli, task), stimuli["split"], strata, seed=seed
+    ).parts
 
 
 def by_words(stimuli: pd.DataFrame, task: Task, seed: int) -> list[Part]:

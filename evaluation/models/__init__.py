@@ -1,4 +1,5 @@
 from evaluation.models.analyses import Analysis, PowerAnalysis
 from evaluation.models.runs import HumanResult, Run
+from evaluation.models.uploads import UploadedScores
 
-__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Run"]
+__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Run", "UploadedScores"]

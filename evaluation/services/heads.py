@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress
+from evaluation.findings.run import NOT_TESTED, Progress
 from evaluation.heads import features, learning
 from evaluation.stats.correlations import Floats
 from modeling import text
-from modeling.encoder import Encoder
 from modeling.models import Space
-from modeling.pretrained.nli import NliModel
 from modeling.registry import Setup
 from modeling.scorers import Score, sides
 from modeling.services import pretrained, spaces
 from modeling.spaces.lookup import read_texts
 
+if TYPE_CHECKING:
+    from modeling.encoder import Encoder
+    from modeling.pretrained.nli import NliModel
 
-@dataclass(frozen=True)
-class Context:
+
+class Context(NamedTuple):
     project: Project
     stimuli: Sequence[PlainStimulus]
     task: Task
@@ -52,7 +54,7 @@ def score(
     def of(row: int) -> Score:
         predicted = found.predictions[row].tolist()
         if not found.tested[row]:
-            return Score(None, "not in the test split")
+            return Score(None, NOT_TESTED)
         if np.isnan(predicted[0]):
             return Score(None, design.reasons[row] or "too few other stimuli to train on")
         named = dict(zip(data.labels, predicted, strict=True)) if data.labels else None
@@ -64,7 +66,11 @@ def score(
 def _account(head: learning.Head, found: learning.HeldOut) -> str:
     if not found.trained_on:
         return f"It needs at least {learning.FEWEST} stimuli to train on, apart from those that it scores."
-    low, high, scored = min(found.trained_on), max(found.trained_on), np.isfinite(found.predictions[:, 0]).sum()
+    low, high, scored = (
+        min(found.trained_on),
+        max(found.trained_on),
+        np.isfinite(found.predictions[:, 0]).sum(),
+    )
     size = f"{low:,}" if low == high else f"{low:,} to {high:,}"
     size += " stimuli" + " (drawn at random)" * (high == head.most)
     apart = "content word" if head is learning.LEXICAL else "item"
@@ -74,12 +80,12 @@ def _account(head: learning.Head, found: learning.HeldOut) -> str:
             f"split, which share no {apart} with them."
         )
     return (
-        f"Cross-validated on {scored:,} stimuli in {len(found.trained_on)} folds. Each fold is scored by a head "
+        f"Cross-validated on {scored:,} stimuli in {len(found.trained_on)} folds, each scored by a head "
         f"trained on {size} that share no {apart} with it."
     )
 
 
-def _pretrained_head(context: Context, encoder: Encoder, nli: NliModel | None = None) -> Design:
+def _pretrained_head(context: Context, encoder: "Encoder", nli: "NliModel | None" = None) -> Design:
     task = context.task
     wanted = [tuple(map(text.normalise, sides(stimulus, task))) for stimulus in context.stimuli]
     reasons = [
@@ -96,7 +102,9 @@ def _pretrained_head(context: Context, encoder: Encoder, nli: NliModel | None = 
         full[[not reason for reason in reasons]] = rows
         return full
 
-    u, *rest = (features.unit(spread(encoder.encode(side, context.progress))) for side in zip(*covered, strict=True))
+    u, *rest = (
+        features.unit(spread(encoder.encode(side, context.progress))) for side in zip(*covered, strict=True)
+    )
     if not task.paired:
         return Design(learning.NONLINEAR, [u, surface], reasons)
     [v] = rest
@@ -121,7 +129,9 @@ def _classifier(context: Context, *, blind: bool) -> Design:
     space = spaces.open_space(context.space or spaces.default_space(context.project, context.progress))
     pairs = [sides(stimulus, context.task) for stimulus in context.stimuli]
     readings = read_texts(space, (side for pair in pairs for side in pair))
-    reasons = ["; ".join(dict.fromkeys(filter(None, (readings[side].obstacle for side in pair)))) for pair in pairs]
+    reasons = [
+        "; ".join(dict.fromkeys(filter(None, (readings[side].obstacle for side in pair)))) for pair in pairs
+    ]
     sums = np.full((2, len(pairs), space.manifest["dims"]), np.nan)
     for row, pair in enumerate(pairs):
         if not reasons[row]:

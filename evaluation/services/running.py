@@ -7,8 +7,9 @@ from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from evaluation.findings import wording
 from evaluation.findings.run import evaluate
+from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
-from evaluation.services import human
+from evaluation.services import human, runs
 from evaluation.services.scoring import plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
@@ -32,6 +33,12 @@ def execute(attempt: Attempt, run_id: int) -> None:
 
     texts = data.stimuli[["text", "text2", "context"]].to_numpy()
     controlled = run.nested and data.task.paired
+    setups = runs.setups_of(run.model_names, data.task)
+    # Beside a head, every model is judged on the test split. With labels, that is so in any run.
+    split = (
+        any(s.model.needs == "ratings" for s in setups) and has_test_split(data.stimuli) and not data.labels
+    )
+    shown = (data.stimuli["split"] == "test").to_numpy() if split else None
     scored = score_all(
         project=study.project,
         models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
@@ -39,9 +46,12 @@ def execute(attempt: Attempt, run_id: int) -> None:
         task=data.task,
         space=run.space,
         progress=lambda share, message: attempt.progress(SCORING_SHARE * share, message),
+        ratings=data,
+        seed=run.seed,
+        shown=shown,
     )
     result, table = evaluate(
-        data,
+        data if shown is None else data.only(shown),
         {name: scored[name] for name in run.model_names},
         overlap=scored[CONTROL].values if controlled else None,
         nested=run.nested,
@@ -53,13 +63,16 @@ def execute(attempt: Attempt, run_id: int) -> None:
     for model in result["models"]:
         setup = get_setup(model["name"], data.task)
         model |= {"measure": setup.describe(), "settings": setup.settings}
-    result |= {"study": study.slug, "simulated": human.is_simulated(study)}
+    result |= {"study": study.slug, "simulated": human.is_simulated(study), "test_split_only": split}
     result["conclusion"] = wording.run_conclusion(result)
-    needs = {get_setup(name, data.task).model.needs for name in run.model_names}
+    needs = {setup.model.needs for setup in setups}
+    own_encoder = any("" in (s.settings.get("model"), s.settings.get("encoder")) for s in setups)
     result["run"] = {
         "id": run.pk,
-        "space": (run.space or Space.DEFAULT) if "space" in needs else None,
-        "encoder": settings.COMPOSES_ENCODER if "encoder" in needs else None,
+        "space": (run.space or Space.DEFAULT)
+        if "space" in needs or "second-phrase" in run.model_names
+        else None,
+        "encoder": settings.COMPOSES_ENCODER if own_encoder else None,
         "seed": run.seed,
         "resamples": RESAMPLES,
         "ratings_fingerprint": fingerprint,

@@ -9,16 +9,35 @@ from composes_web.jobs import services as jobs
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
+from evaluation.services import uploads
 from judgments.models import Study
-from modeling.registry import default_models, get_setup
+from modeling.registry import Setup, default_models, get_setup
 from modeling.services import scoring, spaces
 
 NESTED_UP_TO = 100_000  # ratings; beyond that, a mixed model for each pair of models takes many minutes
+CONTROLS = {"classifier": "second-phrase"}  # A model that is never reported without the other.
 
 
 def choose_models(names: Sequence[str], task: Task) -> list[str]:
     """The named models, checked; each in its one spelling; or the default ones."""
-    return list(dict.fromkeys(get_setup(name, task).name for name in names)) or default_models(task)
+    chosen = [get_setup(name, task).name for name in names]
+    chosen += [control for name, control in CONTROLS.items() if name in chosen]
+    return list(dict.fromkeys(chosen)) or default_models(task)
+
+
+def base_of(setup: Setup) -> Setup | None:
+    """The model whose score a head takes as a feature."""
+    name = str(setup.settings.get("base", "none")) if setup.model.needs == "ratings" else "none"
+    base = None if name.lower() == "none" else get_setup(name, setup.task)
+    if base and base.model.needs == "ratings":
+        raise UserError(f"The base of {setup.model.name} cannot itself be trained on the ratings.")
+    return base
+
+
+def setups_of(names: Sequence[str], task: Task) -> list[Setup]:
+    """The named models, and those that they build on."""
+    named = [get_setup(name, task) for name in names]
+    return [*named, *filter(None, map(base_of, named))]
 
 
 def space_choices(project: Project) -> list[tuple[str, str]]:
@@ -50,7 +69,11 @@ def start(
         raise UserError(
             f'"{study}" has no ratings from participants who finished, so nothing to compare with.'
         )
-    scoring.check(project=study.project, models=names, task=Task(study.task), space=space)
+    setups = setups_of(names, Task(study.task))
+    scoring.check(project=study.project, models=[s.name for s in setups], task=Task(study.task), space=space)
+    for setup in setups:
+        if setup.model.needs == "upload":
+            uploads.of(study.project, setup)
     nested = nests_by_default(study) if nested is None else nested
     run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
     run.job = jobs.enqueue(

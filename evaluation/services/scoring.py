@@ -3,20 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
+from evaluation.findings.data import HumanData
 from evaluation.findings.run import Progress, Scored, score_columns
+from evaluation.services import heads, runs, uploads
+from evaluation.services.heads import Context
 from evaluation.services.tables import as_json
 from evaluation.stats.correlations import round_scores
 from judgments.importing.mapping import guess_stimulus_mapping
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import read_stimuli
-from modeling.services import scoring, spaces
+from modeling.registry import Setup, get_setup
+from modeling.scorers import Score
+from modeling.services import pretrained, scoring, spaces
 
 TARGET = re.compile(r"\*([^*]+)\*")
 COLUMNS = ("item", "condition", "role", "text", "text2", "context")
@@ -30,7 +37,11 @@ def score_all(
     task: Task,
     space: str,
     progress: Progress,
+    ratings: HumanData | None = None,
+    seed: int = 0,
+    shown: np.ndarray | None = None,
 ) -> dict[str, Scored]:
+    """Heads train on `ratings`, which are of the same stimuli. A mask, `shown`, keeps some of the scores."""
     found, vectors = {}, spaces.get_space(project, space) if space else None
     for done, name in enumerate(models):
 
@@ -40,17 +51,35 @@ def score_all(
             )
 
         report(0)
-        scores = scoring.score(
-            project=project, model=name, stimuli=stimuli, task=task, space=vectors, progress=report
-        )
+        setup, context = get_setup(name, task), Context(project, stimuli, task, vectors, report)
+        scores, training = _scores(setup, context, ratings, seed)
+        scores = scores if shown is None else list(compress(scores, shown))
         given = [score.probabilities or {} for score in scores]
         found[name] = Scored(
             values=round_scores(pd.Series([score.value for score in scores], dtype=float)),
             reasons=[score.reason for score in scores],
             skipped=Counter(word for score in scores for word in score.skipped),
             probabilities=pd.DataFrame(given) if any(given) else None,
+            origin=uploads.credit(project, setup)
+            if setup.model.needs == "upload"
+            else pretrained.credit(setup),
+            training=training,
         )
     return found
+
+
+def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int) -> tuple[list[Score], str]:
+    """A model's scores, and for a head what it was trained and scored on."""
+    project, stimuli, task, space, progress = context
+    if setup.model.needs == "upload":
+        return uploads.score(uploads.of(project, setup), stimuli), ""
+    if setup.model.needs == "ratings" and ratings:
+        base = runs.base_of(setup)
+        given = _scores(base, context, None, seed)[0] if base else None
+        return heads.score(setup, ratings, context, seed=seed, base=given)
+    return scoring.score(
+        project=project, model=setup.name, stimuli=stimuli, task=task, space=space, progress=progress
+    ), ""
 
 
 def score_file(

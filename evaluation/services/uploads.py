@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from django.db import IntegrityError, transaction
 
@@ -13,6 +12,7 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from composes_web.tables import Table, is_missing, name_key
 from evaluation.models import UploadedScores
+from modeling.registry import Setup
 from modeling.scorers import Score
 from modeling.services.stored import check_name
 
@@ -35,8 +35,19 @@ def get(project: Project, name: str, task: Task | None = None) -> UploadedScores
     if not others:
         raise UserError(f"{problem}. Add some under Uploaded scores, or with composes uploaded add.")
     raise UserError(
-        f"{problem} “{name}”. Choose from: {others}." if name else f"Write uploaded:name=NAME, with one of: {others}."
+        f"{problem} “{name}”. Choose from: {others}."
+        if name
+        else f"Write uploaded:name=NAME, with one of: {others}."
     )
+
+
+def of(project: Project, setup: Setup) -> UploadedScores:
+    return get(project, str(setup.settings["name"]), setup.task)
+
+
+def credit(project: Project, setup: Setup) -> str:
+    upload = of(project, setup)
+    return f"From {upload.origin}, uploaded on {upload.created_at:%d %B %Y}."
 
 
 def add(
@@ -48,7 +59,7 @@ def add(
     file_name: str,
     column: str = "",
     lower_is_more: bool = False,
-    actor: Any = None,
+    actor: audit.Actor = None,
 ) -> tuple[UploadedScores, list[str]]:
     """Store one column of a table, and return it with notes on how the table was read."""
     from judgments.importing.mapping import guess_stimulus_mapping
@@ -79,7 +90,9 @@ def add(
     rows = [[*key, -value if lower_is_more else value] for key, (value, _) in found.items()]
     try:
         with transaction.atomic():
-            upload = project.uploaded_scores.create(name=name, task=task, origin=origin, size=len(rows), rows=rows)
+            upload = project.uploaded_scores.create(
+                name=name, task=task, origin=origin, size=len(rows), rows=rows
+            )
             audit.record(project=project, actor=actor, action="uploaded scores", subject=upload)
     except IntegrityError:
         raise UserError(f"There are uploaded scores called “{name}” already. Choose another name.") from None
@@ -87,7 +100,7 @@ def add(
 
 
 @transaction.atomic
-def delete(upload: UploadedScores, *, actor: Any = None) -> None:
+def delete(upload: UploadedScores, *, actor: audit.Actor = None) -> None:
     audit.record(project=upload.project, actor=actor, action="deleted uploaded scores", subject=upload)
     upload.delete()
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from composes_web.stimuli import Task
 from evaluation.stats.correlations import Codes
 
 FOLDS = 5
@@ -40,6 +41,13 @@ def templates(texts: Iterable[str], second_texts: Iterable[str]) -> Codes:
         return frozenset([a] if a == b else [a - b, b - a])
 
     return pd.factorize(pd.Series(map(template, texts, second_texts), dtype=object))[0]
+
+
+def stimulus_templates(stimuli: pd.DataFrame, task: Task) -> pd.Series:
+    """A set's own `template` column is used where it has one."""
+    second = stimuli["text2"] if task.paired else stimuli["text"]
+    found = pd.Series(templates(stimuli["text"], second), index=stimuli.index, dtype=object)
+    return stimuli["template"].astype(object).where(stimuli["template"] != "", found)
 
 
 def plan_folds(

@@ -51,7 +51,9 @@ class LanguageModel(Reader):
         import torch
 
         config = self.source.json("config.json")
-        start = next((i for key in ("bos", "eos") if isinstance(i := config.get(f"{key}_token_id"), int)), None)
+        start = next(
+            (i for key in ("bos", "eos") if isinstance(i := config.get(f"{key}_token_id"), int)), None
+        )
         if start is None:
             raise UserError(f"The language model {self.source.title} names no token to start a text with.")
         contexts, wholes = zip(*map(self._ids, passages), strict=True)

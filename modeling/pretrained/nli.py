@@ -38,8 +38,8 @@ class NliModel(Reader):
     def _network(self) -> Any:
         return load(self.source, "AutoModelForSequenceClassification", kind="an NLI model")
 
-    def read(self, pairs: Sequence[Pair], progress: Progress = quiet) -> np.ndarray:
-        """For each pair, the logits in the order of ENTAILMENT_LABELS, then the vector that they come from."""
+    def logits(self, pairs: Sequence[Pair], progress: Progress = quiet) -> np.ndarray:
+        """A row for each pair, in the order of ENTAILMENT_LABELS."""
         return self.remembered(pairs, self._run, progress)
 
     def _run(self, pairs: list[Pair]) -> Batches:
@@ -47,15 +47,11 @@ class NliModel(Reader):
         import torch
 
         encodings = self.tokenizer.encode_batch(pairs)
-        last = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1]
-        seen: list[torch.Tensor] = []
-        with last.register_forward_pre_hook(lambda _, given: seen.append(given[0])):
-            for batch in batches(encodings):
-                feed = {"input_ids": torch.tensor([encodings[index].ids for index in batch])}
-                if getattr(network.config, "type_vocab_size", 0) > 1:
-                    feed["token_type_ids"] = torch.tensor([encodings[index].type_ids for index in batch])
-                logits, state = network(**feed).logits, seen.pop()
-                yield batch, torch.cat([logits[:, order], state if state.ndim == 2 else state[:, -1]], 1).numpy()
+        for batch in batches(encodings):
+            feed = {"input_ids": torch.tensor([encodings[index].ids for index in batch])}
+            if getattr(network.config, "type_vocab_size", 0) > 1:
+                feed["token_type_ids"] = torch.tensor([encodings[index].type_ids for index in batch])
+            yield batch, network(**feed).logits[:, order].numpy()
 
 
 def score(
@@ -65,7 +61,7 @@ def score(
     reasons = {pair: source.obstacle(*pair) for pair in pairs}
     scores = {pair: Score(None, reason) for pair, reason in reasons.items() if reason}
     covered = [pair for pair in reasons if pair not in scores]
-    for pair, row in zip(covered, source.read(covered, progress), strict=True):
-        shares = softmax(row[: len(ENTAILMENT_LABELS)].astype(float)).tolist()
+    for pair, row in zip(covered, source.logits(covered, progress), strict=True):
+        shares = softmax(row.astype(float)).tolist()
         scores[pair] = Score(shares[0], probabilities=dict(zip(ENTAILMENT_LABELS, shares, strict=True)))
     return [scores[pair] for pair in pairs]

@@ -23,7 +23,9 @@ class Reader:
         self.tokenizer = self.source.tokenizer()
         self.most_tokens = self.source.most_tokens
         self._file = cache / f"{type(self).__name__}-{self.source.fingerprint}.sqlite3" if cache else None
-        self._unknown = self.tokenizer.token_to_id(getattr(self.tokenizer.model, "unk_token", None) or "<unk>")
+        self._unknown = self.tokenizer.token_to_id(
+            getattr(self.tokenizer.model, "unk_token", None) or "<unk>"
+        )
 
     def obstacle(self, *texts: str) -> str:
         """Why a text, or a pair read together, cannot be read faithfully; empty if it can."""

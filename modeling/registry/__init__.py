@@ -7,12 +7,14 @@ import re
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
-from modeling.registry import baselines, composition
+from modeling.registry import baselines, composition, modern, plugins
 from modeling.registry.entry import Model, Parameter, Setup
 
 __all__ = ["MODELS", "Model", "Parameter", "Setup", "default_models", "get_setup", "models_for"]
 
-MODELS: dict[str, Model] = {entry.name: entry for entry in [*baselines.ENTRIES, *composition.ENTRIES]}
+_ENTRIES = [*baselines.ENTRIES, *composition.ENTRIES, *modern.ENTRIES]
+MODELS: dict[str, Model] = {entry.name: entry for entry in _ENTRIES}
+MODELS |= plugins.installed(MODELS)
 
 
 def models_for(task: Task) -> list[Model]:

@@ -3,6 +3,7 @@
 from composes_web.stimuli import Task
 from modeling.registry.composition import measure_settings
 from modeling.registry.entry import Model
+from modeling.registry.modern import ENCODER
 
 MEASURES_OF_SUMS = {Task.PLAUSIBILITY: "length", Task.SIMILARITY: "cosine", Task.ENTAILMENT: "containment"}
 
@@ -59,6 +60,7 @@ ENTRIES = [
             Task.ENTAILMENT: "The mean cosine of each hypothesis token to its closest token in the premise.",
         },
         citation="Reimers and Gurevych (2019), Sentence-BERT",
+        parameters=(ENCODER,),
         by_default=True,
     ),
 ]

@@ -39,7 +39,7 @@ class Parameter:
                 return written.lower()
             wanted = f"one of {', '.join(self.choices)}"
         elif kind is str:
-            return written
+            return written or self.default
         elif kind is bool:
             if written.lower() in _FLAGS:
                 return _FLAGS[written.lower()]
@@ -69,7 +69,7 @@ class Model:
     name: str
     summary: str
     module: str
-    needs: Literal["space", "encoder"] | None
+    needs: Literal["space", "encoder", "language model", "NLI model", "upload", "ratings"] | None
     measures: Mapping[Task, str]
     citation: str
     family: str = "Baselines"
@@ -87,6 +87,11 @@ class Model:
     @property
     def needs_space(self) -> bool:
         return self.needs == "space"
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it can score any text. Uploaded scores and heads are run by `evaluation`."""
+        return self.needs not in ("upload", "ratings")
 
     @property
     def installed(self) -> bool:

@@ -2,15 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from composes_web.errors import UserError
-
-if TYPE_CHECKING:
-    from modeling.registry import Setup
+from modeling.registry import Setup
 
 READERS = {
     "encoder": "modeling.encoder.Encoder",
@@ -42,17 +40,26 @@ def locate(name: str) -> str:
     )
 
 
-def check(setup: "Setup") -> None:
-    for name, parameter in setup.model.parameters_for(setup.task).items():
-        if parameter.reader:
-            locate(str(setup.settings[name]) or str(parameter.default))
+def _named(setup: Setup) -> dict[str, tuple[str, str]]:
+    """The kind and the name of each pretrained model that a setup uses, by setting."""
+    parameters = setup.model.parameters_for(setup.task)
+    return {key: (each.reader, str(setup.settings[key])) for key, each in parameters.items() if each.reader}
 
 
-def open_readers(setup: "Setup") -> dict[str, Any]:
-    """The pretrained models that a setup's settings name, by setting."""
-    cache = settings.COMPOSES_HOME / "cache" / "outputs"
-    return {
-        name: import_string(READERS[each.reader])(locate(str(setup.settings[name] or each.default)), cache)
-        for name, each in setup.model.parameters_for(setup.task).items()
-        if each.reader
-    }
+def check(setup: Setup) -> None:
+    for _, name in _named(setup).values():
+        locate(name)
+
+
+def open_reader(kind: str, name: str) -> Any:
+    return import_string(READERS[kind])(locate(name), settings.COMPOSES_HOME / "cache" / "outputs")
+
+
+def open_readers(setup: Setup) -> dict[str, Any]:
+    return {key: open_reader(*named) for key, named in _named(setup).items()}
+
+
+def credit(setup: Setup) -> str:
+    """Which pretrained models gave a setup's scores, each with its revision on the hub."""
+    used = [f"the {each.kind} {each.source.revision}" for each in open_readers(setup).values()]
+    return f"Uses {' and '.join(used)}." if used else ""

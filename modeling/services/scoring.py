@@ -13,7 +13,7 @@ from modeling.files import Progress, quiet
 from modeling.models import Space
 from modeling.registry import Setup, get_setup
 from modeling.scorers import Score
-from modeling.services import spaces
+from modeling.services import pretrained, spaces
 
 __all__ = ["Score", "check", "features", "score"]
 
@@ -39,6 +39,7 @@ def check(*, project: Project, models: Sequence[str], task: Task, space: str) ->
 def _require(setup: Setup, space: Space | None) -> None:
     if obstacle := setup.obstacle(features(space)):
         raise UserError(obstacle)
+    pretrained.check(setup)
     if space and setup.model.needs_space and not space.of_words:
         raise UserError(f"The rows of “{space}” are not words, so {setup.name} cannot compose them.")
 
@@ -75,11 +76,11 @@ def prepare(
         if space.project_id != project.pk:
             raise UserError("That space belongs to another project.")
         source, owner = spaces.open_space(space), space.path.name
-    elif setup.model.needs == "encoder":
-        from modeling.encoder import load_encoder
-
-        progress(0, f"Loading the encoder {settings.COMPOSES_ENCODER}")
-        source = load_encoder(settings.COMPOSES_ENCODER)
+    elif not setup.model.stands_alone:
+        raise UserError(f"{setup.name} works only in a run on a study. Use composes evaluate, or New run.")
+    elif setup.model.needs:
+        progress(0, f"Loading the {setup.model.needs}")
+        source = pretrained.open_reader(setup.model.needs, str(options.pop("model", "")))
     if "parser" in options:
         from modeling.grammar import Parser
 
