@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS ?= dev
 BIN = $(VENV)/bin
 
 .PHONY: demo test check constraints
@@ -23,10 +24,11 @@ check: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings=tests.settings
 
+# torch is left out, since the right build depends on the machine.
 constraints: $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --all-extras --no-header --no-annotate \
-		--python-version 3.11 pyproject.toml --output-file constraints.txt
+		--python-version 3.11 pyproject.toml | grep -Ev '^(torch|triton|nvidia-|cuda-)' > constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("COMPOSES needs Python 3.11 to 3.13. Name one: make PYTHON=python3.13")'
@@ -39,5 +41,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing COMPOSES and its test tools into $(VENV). The first time takes a minute or two."
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@ $(VENV)/.installed
