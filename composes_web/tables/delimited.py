@@ -41,8 +41,17 @@ def read_delimited(text: str, *, suffix: str, header: bool, separator: str) -> T
         return read(quoted=False)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """A megabyte at a time, because StringIO takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + 2**20) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline=None)
+        start = end
+
+
 def _records(text: str, separator: str, *, quoted: bool = True, strict: bool = True) -> Iterator[Record]:
-    source = io.StringIO(text, newline=None)
+    source = _lines(text)
     reader = csv.reader(
         map(str.strip, source) if separator == " " else source,
         delimiter="\x1f" if separator == LINES else separator,
@@ -110,7 +119,7 @@ def _sample(text: str, separator: str) -> list[Record]:
 def _is_prose(text: str, record: Record, separator: str) -> bool:
     """Whether a would-be header is a sentence that happens to hold a comma or a semicolon."""
     number, cells = record
-    line = next(islice(io.StringIO(text, newline=None), number - 1, None)).strip()
+    line = next(islice(_lines(text), number - 1, None)).strip()
     if re.search(rf"{re.escape(separator)}(?![\"”’']? )", line):
         return False
     return line.rstrip("\"”’'")[-1:] in ".?!" or len(line.split()) >= 3 * len(cells)
