@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.encoder",
     "tests.support.rows",
     "tests.support.site",
+    "tests.support.tiny_models",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -59,6 +59,7 @@ def add(
     file_name: str,
     column: str = "",
     lower_is_more: bool = False,
+    encoding: str = "",
     actor: audit.Actor = None,
 ) -> tuple[UploadedScores, list[str]]:
     """Store one column of a table, and return it with notes on how the table was read."""
@@ -66,7 +67,7 @@ def add(
     from judgments.importing.sources import open_source
 
     check_name(name := name.strip())
-    table = open_source(source, file_name).table
+    table = open_source(source, file_name, encoding=encoding).table
     if len(table) > MOST_ROWS:
         raise UserError(f"The table has more than {MOST_ROWS:,} rows. Keep the stimuli of your studies.")
     mapping = guess_stimulus_mapping(table, task)

@@ -26,6 +26,9 @@ class UploadForm(forms.Form):
     column = forms.CharField(
         label="Column of scores", required=False, help_text="Needed only if several columns hold numbers."
     )
+    encoding = forms.CharField(
+        required=False, max_length=40, help_text="Leave it empty for UTF-8, UTF-16 or an Excel workbook."
+    )
     lower_is_more = forms.BooleanField(
         label="Lower means more plausible, similar or entailed",
         required=False,

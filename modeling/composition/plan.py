@@ -34,6 +34,9 @@ class Composer(ABC):
     def combine(self, joins: Sequence[Join], u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """A row for each join, from its functor's row in `u` and its argument's in `v`."""
 
+    def run(self, plan: "Plan", space: VectorSpace) -> np.ndarray:
+        return plan.run(space, self)
+
     def rewrite(self, tree: Node, labels: Mapping[str, str]) -> Node:
         return tree
 
@@ -107,11 +110,16 @@ class Plan:
         head = own or (functor if node.head == node.functor else argument).head
         return Term(self._rows[step], head, depth, (*functor.steps, *argument.steps, self._rows[step]))
 
+    @property
+    def levels(self) -> list[list[int]]:
+        """The steps' rows, each after those that it builds on."""
+        return [rows for _, rows in sorted(self._by_depth.items())]
+
     def run(self, space: VectorSpace, composer: Composer) -> np.ndarray:
         """The vector of every word and step."""
         vectors = np.empty((len(self), space.manifest["dims"]))
         vectors[list(self.words.values())] = word_vectors(space, list(self.words))
-        for _, rows in sorted(self._by_depth.items()):
+        for rows in self.levels:
             joins, functors, arguments = zip(*map(self.steps.__getitem__, rows), strict=True)
             vectors[rows] = composer.combine(joins, vectors[list(functors)], vectors[list(arguments)])
         return vectors

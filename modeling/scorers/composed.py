@@ -84,7 +84,7 @@ def score_composed(
         plan = Plan(labels)
         terms = {side: plan.add(composer.rewrite(tree, labels)) for side, tree in trees.items()}
         progress(PARSING_SHARE, "Composing")
-        vectors = plan.run(space, composer)
+        vectors = composer.run(plan, space)
         inner = _of_steps(plan, vectors, measure)
         for side, term in terms.items():
             text = texts[side]

@@ -18,6 +18,7 @@ class Command(ActionCommand):
         add.add_argument("--task", required=True, choices=[task.value for task in Task])
         add.add_argument("--column", default="", help="needed only if several columns hold numbers")
         add.add_argument("--lower-is-more", action="store_true", help="for a surprisal or a distance")
+        add.add_argument("--encoding", default="", help="if the file is not UTF-8 or UTF-16")
         action("list", "List the uploaded scores.")
         action("delete", "Delete uploaded scores. Finished runs keep their results.", "NAME")
 
@@ -29,6 +30,7 @@ class Command(ActionCommand):
             source=Path(file),
             file_name=Path(file).name,
             column=options["column"],
+            encoding=options["encoding"],
             lower_is_more=options["lower_is_more"],
         )
         for line in [*notes, f"Added {upload.size:,} scores. Use them with --model '{upload.model_name}'."]:

@@ -1,0 +1,1 @@
+"""Recursive neural networks over derivations. They need composes[torch]."""

@@ -1,0 +1,46 @@
+"""Recursive neural networks, trained towards a space's phrase vectors."""
+
+from functools import partial
+
+from modeling.registry.composition import COMPOSED, DESCRIBED
+from modeling.registry.entry import Model, Parameter
+
+_network = partial(
+    Model,
+    module="modeling.networks.composer",
+    needs="space",
+    measures=DESCRIBED,
+    family="Networks",
+    parameters=(
+        *COMPOSED,
+        Parameter(
+            "epochs", "The most passes over the phrases. Training may stop sooner.", 10, limits=(1, 100)
+        ),
+        Parameter("seed", "For the starting weights and the order of the phrases.", 0, limits=(0, 10**6)),
+    ),
+    learns=True,
+    requires="phrases",
+    extra="torch",
+)
+
+ENTRIES = [
+    _network(
+        name="recursive",
+        summary="Joins every two children with the same neural layer.",
+        function="recursive",
+        citation="Socher, Manning and Ng (2010), Learning continuous phrase representations",
+    ),
+    _network(
+        name="untied",
+        summary="Joins two children with a neural layer that is their construction's own.",
+        function="untied",
+        citation="Socher, Bauer, Manning and Ng (2013), Parsing with compositional vector grammars",
+    ),
+    _network(
+        name="matrix-vector",
+        summary="Gives each word and phrase a matrix, which acts on its sister before a neural layer.",
+        function="matrix_vector",
+        citation="Socher, Huval, Manning and Ng (2012), Semantic compositionality through recursive "
+        "matrix-vector spaces",
+    ),
+]
