@@ -19,6 +19,7 @@ SIDEBAR = {
         _link("Studies", "fact_check", "admin:judgments_study_changelist"),
         _link("Expert panels", "gavel", "admin:judgments_panel_changelist"),
         _link("Import ratings", "upload_file", "ratings-import"),
+        _link("Published data sets", "menu_book", "datasets"),
     ],
     "Model and compare": [
         _link("Corpora", "library_books", "admin:modeling_corpus_changelist"),
@@ -31,6 +32,7 @@ SIDEBAR = {
     "Project": [
         _link("Members", "group", "members"),
         _link("Audit trail", "history", "admin:projects_auditentry_changelist"),
+        _link("API", "key", "tokens"),
         _link("All projects", "folder_open", "projects"),
     ],
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -46,6 +46,10 @@ def form_errors(form: BaseForm) -> Iterator[None]:
         yield
     except UserError as error:
         form.add_error(None, str(error))
+
+
+def not_found(request: HttpRequest, **route: str) -> HttpResponse:
+    raise Http404
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

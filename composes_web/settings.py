@@ -17,6 +17,7 @@ COMPOSES_HOME = Path(env("COMPOSES_HOME", default="") or platformdirs.user_data_
 COMPOSES_HOME = COMPOSES_HOME.expanduser().resolve()
 COMPOSES_PUBLIC_URL = env("COMPOSES_PUBLIC_URL", default="").rstrip("/")
 COMPOSES_DATASETS = env("COMPOSES_DATASETS", default="")
+COMPOSES_DATASETS_URL = env("COMPOSES_DATASETS_URL", default="https://raw.githubusercontent.com").rstrip("/")
 COMPOSES_CORPORA = env("COMPOSES_CORPORA", default="")
 COMPOSES_ENCODER = env("COMPOSES_ENCODER", default="") or "Xenova/all-MiniLM-L6-v2"
 if Path(COMPOSES_ENCODER).expanduser().is_dir():
@@ -28,6 +29,7 @@ COMPOSES_SONA_URL = env("COMPOSES_SONA_URL", default="https://SCHOOL.sona-system
 REDIS_URL = env("REDIS_URL", default="")
 
 # The apps are wired by dotted name only.
+COMPOSES_API = "evaluation.api.urls"
 COMPOSES_DEMO = "evaluation.demo.build"
 COMPOSES_SHORTCUT = "judgments.views.shortcut.with_shortcut"
 COMPOSES_AFTER_RESTORE = ["judgments.services.payments.doubt_waiting"]
@@ -52,6 +54,7 @@ INSTALLED_APPS = [
     "composes_web",
     "composes_web.projects",
     "composes_web.jobs",
+    "composes_web.tokens",
     "judgments",
     "modeling",
     "evaluation",
@@ -69,6 +72,7 @@ MIDDLEWARE = [
     "composes_web.public.https_at_the_public_address",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "composes_web.tokens.routing.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -106,8 +110,10 @@ TEMPLATES = [
 ]
 
 _plotly = str(distribution("plotly").locate_file("plotly/package_data"))
+_sidecar = Path(str(distribution("drf-spectacular-sidecar").locate_file("drf_spectacular_sidecar/static")))
+_swagger = _sidecar / "drf_spectacular_sidecar" / "swagger-ui-dist"
 STATIC_URL = "/static/"
-STATICFILES_DIRS: list[Any] = [_assets / "static", ("plotly", _plotly)]
+STATICFILES_DIRS: list[Any] = [_assets / "static", ("plotly", _plotly), ("swagger", _swagger)]
 WHITENOISE_USE_FINDERS = True
 
 _database: dict[str, Any]
@@ -150,6 +156,19 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["evaluation.api.calls.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["evaluation.api.calls.TokenAllows"],
+    "DEFAULT_PARSER_CLASSES": ["evaluation.api.calls.Json", "rest_framework.parsers.MultiPartParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "evaluation.api.calls.WhateverIsAccepted",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "evaluation.api.schema.Schema",
+    "EXCEPTION_HANDLER": "evaluation.api.errors.handle_error",
+    "COERCE_DECIMAL_TO_STRING": False,
+    "UNICODE_JSON": False,
 }
 
 UNFOLD = navigation.UNFOLD

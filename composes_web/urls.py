@@ -3,6 +3,8 @@ from django.contrib.auth.models import Group, User
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from composes_web.pages import not_found
+
 admin.autodiscover()
 admin.site.unregister([User, Group])  # Accounts come from invitations alone.
 
@@ -10,12 +12,15 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", include("composes_web.projects.urls")),
     path("admin/", include("composes_web.jobs.urls")),
+    path("admin/", include("composes_web.tokens.urls")),
     path("admin/", include("judgments.urls")),
     path("admin/", include("judgments.fielding_urls")),
     path("s/", include("judgments.participant_urls")),
     path("admin/", include("modeling.urls")),
     path("admin/", include("evaluation.word_scores")),
     path("admin/", include("evaluation.urls")),
+    # The admin's own shortcut would tell any user which rows exist, in any project.
+    path("admin/r/<path:content_type_id>/<path:object_id>/", not_found),
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"

@@ -3,9 +3,11 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import analyses, human, runs, uploads
+from evaluation.views import analyses, datasets, human, runs, uploads
 
 urlpatterns = [
+    path("datasets/", datasets.index, name="datasets"),
+    path("datasets/<slug:name>/", datasets.show, name="dataset"),
     path("studies/<int:pk>/human/", human.show, name="human-results"),
     path("studies/<int:pk>/human/scores/", human.scores, name="human-scores"),
     path("studies/<int:pk>/runs/", runs.latest, name="study-runs"),

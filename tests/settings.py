@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 os.environ["COMPOSES_HOME"] = tempfile.mkdtemp(prefix="composes-tests-")
+os.environ["COMPOSES_DATASETS_URL"] = ""  # A test of downloads starts a server of its own.
 atexit.register(shutil.rmtree, os.environ["COMPOSES_HOME"], ignore_errors=True)
 
 from composes_web.settings import *  # noqa: E402, F403

@@ -1,0 +1,1 @@
+"""Tokens with which a researcher's programs use the API."""

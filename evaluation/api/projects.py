@@ -1,0 +1,82 @@
+"""Projects, and their jobs."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.jobs import services as jobs
+from composes_web.jobs.models import Job
+from composes_web.projects import access, services
+from composes_web.projects.models import Membership, Project, Role
+from evaluation.api.fields import Input
+from evaluation.api.resource import Filters, InProject, Resource
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    role = serializers.SerializerMethodField(help_text="Yours: viewer, editor or owner.")
+
+    class Meta:
+        model = Project
+        fields = ("id", "slug", "name", "role", "created_at")
+
+    def get_role(self, project: Project) -> str:
+        membership: Membership = access.memberships(self.context["request"])[project.pk]
+        return Role(membership.role).name.lower()
+
+
+class NewProject(Input):
+    name = serializers.CharField(max_length=100)
+
+
+class ProjectFilters(Filters):
+    slug = serializers.CharField(required=False)
+
+
+class Projects(Resource):
+    queryset = Project.objects.all()
+    serializer_class = ProjectSerializer
+    filters = ProjectFilters
+
+    @extend_schema(request=NewProject)
+    def create(self, request: Request) -> Response:
+        """Make a project, with you as its owner."""
+        return self.reply(
+            services.create_project(owner=access.user_of(request), **self.given(NewProject)), 201
+        )
+
+
+class JobSerializer(serializers.ModelSerializer):
+    active = serializers.BooleanField(help_text="Ask again until this is false.")
+
+    class Meta:
+        model = Job
+        fields = (
+            *("id", "project", "title", "state", "active", "progress", "message", "error"),
+            *("created_at", "finished_at"),
+        )
+
+
+class JobFilters(InProject):
+    state = serializers.ChoiceField(Job.State.values, required=False)
+
+
+class Jobs(Resource):
+    queryset = Job.objects.filter(parent=None).defer("params", "result")
+    serializer_class = JobSerializer
+    filters = JobFilters
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Stop a job."""
+        jobs.cancel(job := self.row(Role.EDITOR))
+        return self.reply(job)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue a failed or cancelled job again."""
+        jobs.retry(job := self.row(Role.EDITOR))
+        return self.reply(job)

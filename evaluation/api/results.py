@@ -1,0 +1,188 @@
+"""Runs, mixed models and power simulations. Each is made with a job, and has its result when that is done."""
+
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Role
+from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
+from evaluation.api.fields import Input, Reference, fields_like, submit
+from evaluation.api.projects import JobSerializer
+from evaluation.api.resource import FILE, Download, InStudy, Resource
+from evaluation.models import Analysis, PowerAnalysis, Run
+from evaluation.services import analyses, runs
+from evaluation.views.downloads import download_table
+from judgments.models import Study
+
+MAX_MODELS = 100
+SHARED = ("id", "study", "job", "created_at")
+
+
+class Queued(serializers.ModelSerializer):
+    job = JobSerializer(allow_null=True)
+
+
+class Perishable(serializers.ModelSerializer):
+    stale = serializers.SerializerMethodField(help_text="The ratings have changed since.")
+
+    def get_stale(self, row: Any) -> bool:
+        return runs.is_stale(row)
+
+
+class Results(Resource):
+    filters = InStudy
+
+    def get_queryset(self) -> QuerySet[Any]:
+        rows = super().get_queryset().select_related("job")
+        return rows.defer(*(name for name in rows.model.BULKY if name != "result" or self.action == "list"))
+
+
+class RunSerializer(Queued):
+    models = serializers.ListField(child=serializers.CharField(), source="model_names")
+
+    class Meta:
+        model = Run
+        fields: tuple[str, ...] = (*SHARED, "models", "space", "nested", "seed", "headline")
+
+
+class FullRun(RunSerializer, Perishable):
+    class Meta(RunSerializer.Meta):
+        fields = (*RunSerializer.Meta.fields, "stale", "result")
+
+
+class NewRun(Input):
+    study = Reference(Study)
+    models = serializers.ListField(
+        child=serializers.CharField(max_length=500),
+        required=False,
+        max_length=MAX_MODELS,
+        help_text="Names, with any settings. Default: the task's usual ones.",
+    )
+    space = serializers.CharField(default="", allow_blank=True, max_length=100, help_text="Its name.")
+    nested = serializers.BooleanField(default=None, help_text="Test what each model adds to the others.")
+    seed = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
+
+
+class Runs(Results):
+    queryset = Run.objects.all()
+    serializer_class = RunSerializer
+    in_full = FullRun
+
+    @extend_schema(request=NewRun)
+    def create(self, request: Request) -> Response:
+        """Compare models with a study's ratings.
+
+        Once the job is done, `result` holds what `composes evaluate --json` prints.
+        """
+        return self.reply(runs.start(**self.given(NewRun)), 201)
+
+    @extend_schema(request=None, responses={201: FullRun})
+    @action(["post"], detail=True)
+    def repeat(self, request: Request, pk: str) -> Response:
+        """Start a run with the same settings, on today's ratings."""
+        return self.reply(runs.repeat(self.row(Role.EDITOR)), 201)
+
+    @extend_schema(parameters=[Download], responses=FILE)
+    @action(["get"], detail=True)
+    def scores(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download each stimulus with its human score and each model's."""
+        run, _ = self.row(), self.asked(Download)
+        if not run.scores:
+            raise UserError("The run has no scores until its job is done.")
+        return download_table(request, run.study, f"run-{pk}-scores", run.scores)
+
+
+class Deletable(Results):
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete it, and stop its job."""
+        analyses.delete(self.row(Role.EDITOR))
+        return Response(status=204)
+
+
+class AnalysisSerializer(Queued):
+    class Meta:
+        model = Analysis
+        fields: tuple[str, ...] = (*SHARED, "settings")
+
+
+class FullAnalysis(AnalysisSerializer, Perishable):
+    class Meta(AnalysisSerializer.Meta):
+        fields = (*AnalysisSerializer.Meta.fields, "stale", "result")
+
+
+class NewAnalysis(Input):
+    study = Reference(Study)
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | fields_like(FormulaForm.base_fields)
+
+
+class Analyses(Deletable):
+    queryset = Analysis.objects.all()
+    serializer_class = AnalysisSerializer
+    in_full = FullAnalysis
+
+    @extend_schema(request=NewAnalysis)
+    def create(self, request: Request) -> Response:
+        """Fit mixed models: a formula or, given the study alone, those that follow from its design."""
+        given = self.given(NewAnalysis)
+        study = given.pop("study")
+        settings = submit(FormulaForm, {"coding": "sum", **given}).settings() if given else {}
+        return self.reply(analyses.start(study=study, settings=settings), 201)
+
+
+class PowerAnalysisSerializer(Queued):
+    class Meta:
+        model = PowerAnalysis
+        fields: tuple[str, ...] = (*SHARED, "settings")
+
+
+class FullPowerAnalysis(PowerAnalysisSerializer):
+    class Meta(PowerAnalysisSerializer.Meta):
+        fields = (*PowerAnalysisSerializer.Meta.fields, "result")
+
+
+class NewPowerAnalysis(Input):
+    study = Reference(Study)
+    pilot = serializers.CharField(default="", help_text="The slug of a study to take effect sizes from.")
+    means = serializers.ListField(
+        child=serializers.FloatField(), default=list, help_text="Or each condition's mean or probability."
+    )
+    participants = serializers.ListField(
+        child=serializers.IntegerField(), required=False, max_length=MAX_SIZES
+    )
+    items = serializers.ListField(child=serializers.IntegerField(), required=False, max_length=MAX_SIZES)
+
+    def get_fields(self) -> dict[str, Any]:
+        return fields_like(PowerForm.base_fields) | super().get_fields()
+
+
+class PowerAnalyses(Deletable):
+    queryset = PowerAnalysis.objects.all()
+    serializer_class = PowerAnalysisSerializer
+    in_full = FullPowerAnalysis
+
+    @extend_schema(request=NewPowerAnalysis)
+    def create(self, request: Request) -> Response:
+        """Simulate a study's power, for several numbers of participants and items."""
+        from evaluation.services import power
+
+        given = self.given(NewPowerAnalysis)
+        study, means = given.pop("study"), given.pop("means")
+        make_form = partial(PowerForm, study, power.design_of(study))
+        blank = make_form(None)
+        if len(means) != (0 if given["pilot"] else len(blank.conditions)):
+            raise UserError(f"Name a pilot, or give means for these in order: {'; '.join(blank.conditions)}.")
+        given |= {
+            name: " ".join(map(str, given[name])) for name in ("participants", "items") if name in given
+        }
+        settings = submit(make_form, given | dict(zip(blank.mean_names, means, strict=False))).settings()
+        return self.reply(power.start(study=study, settings=settings), 201)

@@ -1,0 +1,192 @@
+"""Corpora, spaces and models."""
+
+from functools import partial
+from typing import Any
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.utils.datastructures import MultiValueDict
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.projects import audit
+from composes_web.projects.models import Project, Role
+from evaluation.api.fields import Input, Reference, fields_like, submit, take
+from evaluation.api.projects import JobSerializer
+from evaluation.api.resource import FILE, Calls, InProject, Resource
+from modeling.forms import BuildForm, CorpusForm, ImportForm, RecipeForm
+from modeling.models import Corpus, Space
+from modeling.registry import MODELS
+from modeling.services import corpora, spaces, stored
+from modeling.spaces.recipe import AFTER_COUNTING, EXPORTS
+
+STORED = ("id", "project", "name", "language", "ready", "facts", "job", "created_at")
+
+
+def _recipe_fields(names: tuple[str, ...] | None = None) -> dict[str, Any]:
+    form = RecipeForm()
+    form.add_options(names)
+    return fields_like(form.fields)
+
+
+class Upload(Input):
+    project = Reference(Project)
+    name = serializers.CharField(max_length=100)
+    files = serializers.ListField(child=serializers.FileField(), allow_empty=False)
+    language = serializers.CharField(required=False, max_length=35, help_text="A code. Default: en.")
+
+
+class Stored(Resource):
+    class Named(InProject):
+        name = serializers.CharField(required=False)
+
+    filters = Named
+
+    def uploaded(self, kind: type[Upload], form: Any) -> tuple[Project, Any]:
+        given = self.given(kind)
+        project, files = given.pop("project"), MultiValueDict({"uploads": given.pop("files")})
+        return project, submit(lambda data: form(data, data and files), given)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete it, with its files."""
+        stored.delete(self.row(Role.EDITOR), actor=request.user)
+        return Response(status=204)
+
+
+class CorpusSerializer(serializers.ModelSerializer):
+    ready = serializers.BooleanField()
+    job = JobSerializer(allow_null=True)
+
+    class Meta:
+        model = Corpus
+        fields = (*STORED, "parse")
+
+
+class NewCorpus(Upload):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | fields_like(CorpusForm.base_fields, ["encoding", "parse"])
+
+
+class Corpora(Stored):
+    queryset = Corpus.objects.select_related("job")
+    serializer_class = CorpusSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=NewCorpus)
+    def create(self, request: Request) -> Response:
+        """Upload a corpus. A job annotates it."""
+        project, form = self.uploaded(NewCorpus, CorpusForm)
+        how = take(form.cleaned_data, ["name", "language", "parse", "encoding"])
+        with form.paths() as paths:
+            return self.reply(corpora.add_corpus(project=project, paths=paths, **how), 201)
+
+
+class SpaceSerializer(serializers.ModelSerializer):
+    ready = serializers.BooleanField()
+    job = JobSerializer(allow_null=True)
+
+    class Meta:
+        model = Space
+        fields = (*STORED, "origin", "corpus", "recipe", "of_words")
+
+
+class NewSpace(Input):
+    corpus = Reference(Corpus)
+    name = serializers.CharField(max_length=100)
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | _recipe_fields()
+
+
+class SpaceImport(Upload):
+    values = serializers.ChoiceField(["vectors", "counts"], default="vectors")
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | _recipe_fields(AFTER_COUNTING)
+
+
+class Near(Input):
+    text = serializers.CharField(max_length=300)
+    count = serializers.IntegerField(default=10, min_value=1, max_value=1000)
+
+
+class Neighbour(serializers.Serializer):
+    word = serializers.CharField()
+    cosine = serializers.FloatField()
+
+
+class SpaceDownload(Input):
+    format = serializers.ChoiceField(list(EXPORTS), default=".txt")
+
+
+class Spaces(Stored):
+    queryset = Space.objects.select_related("job")
+    serializer_class = SpaceSerializer
+
+    @extend_schema(request=NewSpace)
+    def create(self, request: Request) -> Response:
+        """Build a space from a corpus, in a job."""
+        given = self.given(NewSpace)
+        corpus = stored.require_ready(given["corpus"])
+        form = submit(partial(BuildForm, project=corpus.project), given)
+        return self.reply(spaces.build_space(name=given["name"], corpus=corpus, recipe=form.recipe()), 201)
+
+    @extend_schema(request=SpaceImport, responses={201: SpaceSerializer})
+    @action(["post"], detail=False, url_path="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        """Upload vectors or counts. A job reads them."""
+        project, form = self.uploaded(SpaceImport, ImportForm)
+        recipe = form.recipe() if form.cleaned_data["values"] == "counts" else None
+        how = take(form.cleaned_data, ["name", "language"])
+        with form.paths() as paths:
+            return self.reply(spaces.import_space(project=project, paths=paths, recipe=recipe, **how), 201)
+
+    @extend_schema(parameters=[Near], responses=Neighbour(many=True))
+    @action(["get"], detail=True, pagination_class=None)
+    def neighbours(self, request: Request, pk: str) -> Response:
+        """Find the words nearest to a word or phrase."""
+        from modeling.spaces.explore import explore
+
+        space, asked = self.row(), self.asked(Near)
+        found = explore(spaces.open_space(space), asked["text"], asked["count"])
+        return Response([{"word": word, "cosine": cosine} for word, cosine in found.neighbours])
+
+    @extend_schema(parameters=[SpaceDownload], responses=FILE)
+    @action(["get"], detail=True)
+    def export(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the vectors."""
+        from modeling.spaces import exporting
+
+        space = self.row()
+        pieces = exporting.export(spaces.open_space(space), self.asked(SpaceDownload)["format"])
+        audit.record(project=space.project, actor=request.user, action="exported a space", subject=space)
+        return StreamingHttpResponse(pieces, content_type="application/octet-stream")
+
+
+class Setting(serializers.Serializer):
+    name = serializers.CharField()
+    help = serializers.CharField()
+    default = serializers.JSONField()
+    choices = serializers.ListField(child=serializers.CharField())
+    task = serializers.CharField(allow_null=True, help_text="If it applies to one task alone.")
+
+
+class Model(serializers.Serializer):
+    name = serializers.CharField()
+    summary = serializers.CharField()
+    tasks = serializers.ListField(child=serializers.CharField())
+    citation = serializers.CharField()
+    by_default = serializers.BooleanField()
+    installed = serializers.BooleanField()
+    parameters = Setting(many=True, help_text="A run takes them as NAME:KEY=VALUE,KEY=VALUE.")
+
+
+class Models(Calls):
+    serializer_class = Model
+
+    def list(self, request: Request) -> Response:
+        """List the models that a run can score."""
+        return Response(Model(MODELS.values(), many=True).data)

@@ -1,0 +1,188 @@
+"""Stimulus sets and their stimuli."""
+
+import json
+from typing import Any
+
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.projects.models import Project, Role
+from composes_web.stimuli import Task
+from composes_web.tables import clean_text, load_bytes
+from composes_web.tables.reading import MAX_BYTES
+from evaluation.api.fields import TASKS, Id, Input, Reference
+from evaluation.api.resource import FILE, Download, Filters, InProject, Resource
+from judgments.design import spec
+from judgments.importing.stimuli import FIELDS, MAX_LABEL, MAX_TEXT
+from judgments.models import Stimulus, StimulusSet
+from judgments.services import exports, stimulus_sets
+from judgments.views.exports import download
+
+ROLES = [role.value for role in spec.Role]
+
+
+class Rows(serializers.ListField):
+    child = serializers.DictField()
+
+    def run_child_validation(self, data: Any) -> Any:
+        return data  # The table reader checks each row, and many times faster.
+
+
+class TableInput(Input):
+    project = Reference(Project)
+    rows = Rows(required=False, help_text="In JSON: the table, as an object for each row.")
+    file = serializers.FileField(required=False, help_text="In a multipart form: any table that pages read.")
+    encoding = serializers.CharField(default="", max_length=40, help_text="Of the file, if it is not UTF-8.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        rows, file = attrs.pop("rows", None), attrs.pop("file", None)
+        if (rows is None) == (file is None):
+            raise serializers.ValidationError("Give the table either as rows or as a file.")
+        return attrs | {"source": load_bytes(file.read(MAX_BYTES + 1) if file else json.dumps(rows).encode())}
+
+
+class StimulusSetSerializer(serializers.ModelSerializer):
+    factors = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = StimulusSet
+        fields: tuple[str, ...] = ("id", "project", "name", "factors", "marks_target", "created_at")
+
+
+class FullStimulusSet(StimulusSetSerializer):
+    stimuli = serializers.IntegerField(source="stimuli.count")
+    frozen = serializers.BooleanField(help_text="A launched study or a panel shows it, so it cannot change.")
+    notes = serializers.ListField(
+        child=serializers.CharField(), default=[], help_text="After an import: what it skipped or assumed."
+    )
+
+    class Meta(StimulusSetSerializer.Meta):
+        fields = (*StimulusSetSerializer.Meta.fields, "stimuli", "frozen", "notes")
+
+
+class NewStimulusSet(TableInput):
+    name = serializers.CharField(max_length=200)
+    task = serializers.ChoiceField(TASKS, default=None, help_text="It helps to match and check the columns.")
+
+
+class StimulusSetChanges(Input):
+    name = serializers.CharField(max_length=200, required=False)
+    factors = serializers.ListField(child=serializers.CharField(), required=False, max_length=20)
+    marks_target = serializers.BooleanField(required=False)
+
+
+class StimulusSetFilters(InProject):
+    name = serializers.CharField(required=False)
+
+
+class StimulusSets(Resource):
+    queryset = StimulusSet.objects.all()
+    serializer_class = StimulusSetSerializer
+    in_full = FullStimulusSet
+    filters = StimulusSetFilters
+
+    @extend_schema(request=NewStimulusSet)
+    def create(self, request: Request) -> Response:
+        """Import a table of stimuli.
+
+        Columns are matched by name: text, and optionally item, condition, text2, context, role and expected.
+        Other columns are kept.
+        """
+        given = self.given(NewStimulusSet)
+        task = given.pop("task")
+        made, notes = stimulus_sets.import_stimuli(task=Task(task) if task else None, **given)
+        return Response({**self.reply(made).data, "notes": notes}, 201)
+
+    @extend_schema(request=StimulusSetChanges)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Rename a set, or say which of its columns are factors."""
+        row = self.row(Role.EDITOR)
+        settings = {name: getattr(row, name) for name in ("name", "factors", "marks_target")}
+        settings |= self.given(StimulusSetChanges)
+        columns = stimulus_sets.extra_names(row)
+        if len(set(settings["factors"]) & set(columns)) < len(settings["factors"]):
+            raise serializers.ValidationError({"factors": f"Name each once, from: {', '.join(columns)}."})
+        stimulus_sets.change_settings(row, **settings)
+        return self.reply(row)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a set that no study uses."""
+        stimulus_sets.delete_set(self.row(Role.EDITOR), actor=request.user)
+        return Response(status=204)
+
+    @extend_schema(parameters=[Download], responses=FILE)
+    @action(["get"], detail=True)
+    def export(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download a set as a table."""
+        row, format = self.row(), self.asked(Download)["format"]
+        return download(exports.export_set(row, format=format, actor=request.user), row.name, format)
+
+
+class StimulusSerializer(serializers.ModelSerializer):
+    extra = serializers.DictField(child=serializers.CharField())
+
+    class Meta:
+        model = Stimulus
+        fields = ("id", "stimulus_set", *FIELDS, "extra")
+
+
+class StimulusChanges(Input):
+    role = serializers.ChoiceField(ROLES, required=False)
+    extra = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, max_length=MAX_TEXT),
+        required=False,
+        help_text="Other columns. An empty text removes one.",
+    )
+
+    def get_fields(self) -> dict[str, Any]:
+        cell: dict[str, Any] = {"required": False, "allow_blank": True, "max_length": MAX_TEXT}
+        return {name: serializers.CharField(**cell) for name in FIELDS} | super().get_fields()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        extra = {clean_text(name): cell for name, cell in attrs.pop("extra", {}).items()}
+        for name in extra:
+            if name in (*FIELDS, "stimulus_set") or not 0 < len(name) <= MAX_LABEL:
+                raise serializers.ValidationError({"extra": f"“{name[:60]}” cannot name another column."})
+        return attrs | extra
+
+
+class NewStimulus(StimulusChanges):
+    stimulus_set = Reference(StimulusSet)
+
+
+class StimulusFilters(Filters):
+    stimulus_set = Id(required=False)
+    study = Id(required=False, source="stimulus_set__studies")
+    item = serializers.CharField(required=False)
+    condition = serializers.CharField(required=False)
+    role = serializers.ChoiceField(ROLES, required=False)
+    search = serializers.CharField(required=False, source="text__icontains", max_length=1000)
+
+
+class Stimuli(Resource):
+    queryset = Stimulus.objects.all()
+    serializer_class = StimulusSerializer
+    filters = StimulusFilters
+
+    @extend_schema(request=NewStimulus)
+    def create(self, request: Request) -> Response:
+        """Add a stimulus to a set."""
+        cells = self.given(NewStimulus)
+        return self.reply(stimulus_sets.add_stimulus(cells.pop("stimulus_set"), cells), 201)
+
+    @extend_schema(request=StimulusChanges)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change a stimulus."""
+        row = self.row(Role.EDITOR)
+        stimulus_sets.edit_stimuli(row.stimulus_set, {row.pk: self.given(StimulusChanges)})
+        return self.reply(row)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a stimulus."""
+        row = self.row(Role.EDITOR)
+        stimulus_sets.delete_stimuli(row.stimulus_set, Stimulus.objects.filter(pk=row.pk))
+        return Response(status=204)

@@ -1,0 +1,281 @@
+"""A study's life, and what comes out of it."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpResponseBase, StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Role
+from composes_web.stimuli import Task
+from evaluation.api import study_settings as settings
+from evaluation.api.fields import TASKS, Id, Input, submit, take
+from evaluation.api.projects import JobSerializer
+from evaluation.api.resource import FILE, Download, InProject, Resource
+from evaluation.api.stimuli import TableInput
+from evaluation.services import runs
+from judgments.design.spec import MAX_PLACES
+from judgments.forms.fielding import FieldingForm
+from judgments.importing.mapping import name_rating_columns
+from judgments.importing.ratings import read_ratings
+from judgments.importing.sources import open_source
+from judgments.models import Fielding, Study
+from judgments.services import archives, exports, fieldings, links, places, rating_import, studies
+from judgments.views.exports import download
+
+
+def _texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class StudySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Study
+        fields: tuple[str, ...] = (
+            *("id", "project", "slug", "title", "credit", "task", "stimulus_set"),
+            *("state", "origin", "places", "created_at", "launched_at"),
+        )
+
+
+class FullStudy(StudySerializer):
+    scale = settings.Scale()
+    design = settings.Design()
+    link = serializers.SerializerMethodField(help_text="For participants, once the study is launched.")
+    notes = _texts(default=[], help_text="After an import: what it skipped or assumed.")
+
+    class Meta(StudySerializer.Meta):
+        fields = (
+            *StudySerializer.Meta.fields,
+            *("link", "scale", "design", "seed", "hourly_pay", *settings.TEXTS),
+            *("questionnaire", "wording", "notes"),
+        )
+
+    def get_link(self, study: Study) -> str | None:
+        fielded = study.is_collected and not study.is_draft
+        return links.participant_link(study, self.context["request"]) if fielded else None
+
+
+class StudyFilters(InProject):
+    slug = serializers.CharField(required=False)
+    task = serializers.ChoiceField(TASKS, required=False)
+    state = serializers.ChoiceField(Study.State.values, required=False)
+    origin = serializers.ChoiceField(Study.Origin.values, required=False)
+    stimulus_set = Id(required=False)
+
+
+class RatingImport(TableInput):
+    slug = serializers.CharField(max_length=80)
+    task = serializers.ChoiceField(TASKS)
+    title = serializers.CharField(default="", max_length=200)
+    credit = serializers.CharField(default="", max_length=10_000)
+    simulated = serializers.BooleanField(default=False)
+    text = serializers.CharField(default="", max_length=1000, help_text="Such as {subject} {verb} {object}.")
+    text2 = serializers.CharField(default="", max_length=1000)
+    rating = _texts(default=list, help_text="One column, or several for a wide table. Default: by name.")
+    conditions = _texts(default=list)
+    participant = serializers.CharField(default="")
+    item = serializers.CharField(default="")
+    split = serializers.CharField(default="")
+    reverse = serializers.CharField(default="")
+    scale = serializers.CharField(default="", max_length=100, help_text="Such as 1-7. Default: inferred.")
+    recode = serializers.CharField(default="", max_length=10_000, help_text="Such as agree=1, disagree=0.")
+    sheet = serializers.CharField(default="")
+
+
+class DesignCheck(serializers.Serializer):
+    problems = _texts(source="errors", help_text="Any of them stops the launch.")
+    warnings = _texts()
+    passed = _texts()
+    lists = serializers.IntegerField()
+    trials = serializers.IntegerField()
+    minutes = serializers.FloatField()
+
+
+class Occupancy(serializers.Serializer):
+    places = serializers.IntegerField()
+    finished = serializers.IntegerField()
+    working = serializers.IntegerField()
+    excluded = serializers.IntegerField()
+    free = serializers.IntegerField()
+
+
+class HumanResults(serializers.Serializer):
+    result = serializers.JSONField(allow_null=True)
+    job = JobSerializer(allow_null=True, help_text="While there is one, the result is missing or stale.")
+
+
+class MorePlaces(Input):
+    count = serializers.IntegerField(min_value=1, max_value=MAX_PLACES)
+
+
+class Copy(Input):
+    slug = serializers.CharField(default="", max_length=80)
+
+
+class Deletion(Input):
+    ratings = Id(default=0, help_text="How many ratings you agree to lose. Any other number deletes nothing.")
+
+
+class TableDownload(Download):
+    table = serializers.ChoiceField(list(exports.TABLES), default="ratings")
+
+
+class Studies(Resource):
+    queryset = Study.objects.all()
+    serializer_class = StudySerializer
+    in_full = FullStudy
+    filters = StudyFilters
+
+    @extend_schema(request=settings.NewStudy)
+    @transaction.atomic
+    def create(self, request: Request) -> Response:
+        """Make a draft. What you leave out gets the task's default."""
+        given = self.given(settings.NewStudy)
+        stimulus_set, task = given.pop("stimulus_set"), Task(given.pop("task"))
+        project, title = stimulus_set.project, given.pop("title", "")
+        slug = given.pop("slug", "") or studies.free_slug(project, title or stimulus_set.name)
+        study = studies.create_study(
+            project=project, slug=slug, title=title, task=task, stimulus_set=stimulus_set
+        )
+        settings.change(study, given)
+        return self.reply(study, 201)
+
+    @extend_schema(request=RatingImport, responses={201: FullStudy})
+    @action(["post"], detail=False, url_path="import")
+    def import_ratings(self, request: Request) -> Response:
+        """Import ratings from elsewhere, as a closed study.
+
+        The fields from `text` to `reverse` name columns, as in `composes ratings import`.
+        """
+        given = self.given(RatingImport)
+        task = Task(given.pop("task"))
+        source = open_source(given.pop("source"), **take(given, ["sheet", "encoding"]))
+        reading = take(given, ["scale", "recode"])
+        naming = take(given, ["project", "slug", "title", "credit", "simulated"])
+        mapping = name_rating_columns(source.table, task, guess_rest=bool(source.tool), **given)
+        ratings = read_ratings(source.table, mapping, task, **reading)
+        study = rating_import.import_ratings(task=task, ratings=ratings, actor=request.user, **naming)
+        return Response({**self.reply(study).data, "notes": ratings.notes}, 201)
+
+    @extend_schema(request=settings.StudyChanges)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change a study. After the launch, nothing that participants see can change."""
+        settings.change(study := self.row(Role.EDITOR), self.given(settings.StudyChanges))
+        return self.reply(study)
+
+    @extend_schema(parameters=[Deletion])
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a draft or a closed study. Only an owner deletes ratings."""
+        study, ratings = self.row(Role.EDITOR), self.asked(Deletion)["ratings"]
+        if ratings:
+            self.row(Role.OWNER)
+        studies.delete_study(study, confirmed_ratings=ratings, actor=request.user)
+        return Response(status=204)
+
+    @extend_schema(responses=DesignCheck)
+    @action(["get"], detail=True)
+    def check(self, request: Request, pk: str) -> Response:
+        """Check the design."""
+        return self.show(DesignCheck, studies.check_study(_collected(self.row()))[0])
+
+    @extend_schema(responses=settings.Recruiter)
+    @action(["get"], detail=True)
+    def recruiter(self, request: Request, pk: str) -> Response:
+        """Read the recruiter, codes and exclusion rules."""
+        form = FieldingForm(None, Fielding.of(_collected(self.row())), editable=False)
+        return self.show(settings.Recruiter, {field.name: field.value() for field in form})
+
+    @extend_schema(request=settings.Recruiter, responses=settings.Recruiter)
+    @recruiter.mapping.patch
+    def change_recruiter(self, request: Request, pk: str) -> Response:
+        """Change the recruiter, codes and exclusion rules."""
+        study = _collected(self.row(Role.EDITOR))
+        make_form = partial(FieldingForm, fielding=Fielding.of(study), editable=True)
+        form = submit(make_form, self.given(settings.Recruiter))
+        fieldings.configure(study, form.changes(), token=form.cleaned_data["token"], actor=request.user)
+        return self.recruiter(request, pk)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def launch(self, request: Request, pk: str) -> Response:
+        """Open a draft to participants. This freezes what it shows."""
+        studies.launch(study := self.row(Role.EDITOR), actor=request.user)
+        return self.reply(study)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def pause(self, request: Request, pk: str) -> Response:
+        """Hold back new starts."""
+        return self._set_state(Study.State.PAUSED)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def resume(self, request: Request, pk: str) -> Response:
+        """Allow new starts again."""
+        return self._set_state(Study.State.OPEN)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        """End new starts. Answers on their way are still stored."""
+        return self._set_state(Study.State.CLOSED)
+
+    def _set_state(self, state: Study.State) -> Response:
+        studies.set_state(study := self.row(Role.EDITOR), state, actor=self.request.user)
+        return self.reply(study)
+
+    @extend_schema(responses=Occupancy)
+    @action(["get"], detail=True)
+    def places(self, request: Request, pk: str) -> Response:
+        """See how many places are finished, held and free."""
+        return self.show(Occupancy, places.occupancy(_collected(self.row())))
+
+    @extend_schema(request=MorePlaces, responses=Occupancy)
+    @places.mapping.post
+    def add_places(self, request: Request, pk: str) -> Response:
+        """Ask for more participants."""
+        studies.add_places(self.row(Role.EDITOR), self.given(MorePlaces)["count"], actor=request.user)
+        return self.places(request, pk)
+
+    @extend_schema(request=Copy, responses={201: FullStudy})
+    @action(["post"], detail=True)
+    def copy(self, request: Request, pk: str) -> Response:
+        """Make a draft that shows the same, with no ratings."""
+        return self.reply(studies.copy_study(self.row(Role.EDITOR), **self.given(Copy)), 201)
+
+    @extend_schema(responses=HumanResults)
+    @action(["get"], detail=True)
+    def results(self, request: Request, pk: str) -> Response:
+        """Read the human results: agreement, ceilings and condition means."""
+        from evaluation.services import human_results
+
+        if not runs.has_data(study := self.row()):
+            raise UserError(f'"{study}" has no ratings from participants who finished.')
+        return self.show(HumanResults, human_results.current(study))
+
+    @extend_schema(parameters=[TableDownload], responses=FILE)
+    @action(["get"], detail=True)
+    def export(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the ratings, stimuli or participants as one table."""
+        study, asked = self.row(), self.asked(TableDownload)
+        pieces = exports.export_study(study, actor=request.user, **asked)
+        return download(pieces, f"{study.slug}-{asked['table']}", asked["format"])
+
+    @extend_schema(responses=FILE)
+    @action(["get"], detail=True)
+    def archive(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the whole study as a zip file."""
+        pieces = archives.archive_pieces(self.row(Role.EDITOR), actor=request.user)
+        return StreamingHttpResponse(pieces, content_type="application/zip")
+
+
+def _collected(study: Study) -> Study:
+    if not study.is_collected:
+        raise UserError(f'The ratings of "{study}" were not collected here. Copy it to collect new ones.')
+    return study

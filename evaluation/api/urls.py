@@ -1,0 +1,35 @@
+"""The routes of a request under /api/: see `composes_web.tokens.routing`."""
+
+from django.urls import include, path
+from django.views.generic import RedirectView
+from rest_framework.routers import SimpleRouter
+
+from evaluation.api import datasets, people, projects, results, schema, spaces, stimuli, studies
+
+router = SimpleRouter()
+for prefix, calls in {
+    "projects": projects.Projects,
+    "stimulus-sets": stimuli.StimulusSets,
+    "stimuli": stimuli.Stimuli,
+    "studies": studies.Studies,
+    "participants": people.Participants,
+    "ratings": people.Ratings,
+    "datasets": datasets.Datasets,
+    "corpora": spaces.Corpora,
+    "spaces": spaces.Spaces,
+    "models": spaces.Models,
+    "runs": results.Runs,
+    "analyses": results.Analyses,
+    "power-analyses": results.PowerAnalyses,
+    "jobs": projects.Jobs,
+}.items():
+    router.register(prefix, calls, basename=f"api-{prefix}")
+
+urlpatterns = [
+    path("api/", RedirectView.as_view(pattern_name="api-docs")),
+    path("api/docs/", schema.docs, name="api-docs"),
+    path("api/schema/", schema.schema, name="api-schema"),
+    path("api/v1/", include(router.urls)),
+    path("", include("composes_web.urls")),  # so that services can name the site's pages
+]
+handler404 = "evaluation.api.errors.no_such_call"

@@ -1,0 +1,89 @@
+"""Adding a published data set to a project, as a closed study named after it."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from composes_web.errors import UserError
+from composes_web.jobs import services as jobs
+from composes_web.jobs.models import Job
+from composes_web.jobs.runner import Attempt
+from composes_web.projects.audit import Actor
+from composes_web.projects.models import Project
+from evaluation.catalogue import Dataset, fetching, get_dataset
+from evaluation.catalogue.reading import read_dataset
+from judgments.importing.ratings import Ratings
+from judgments.models import Study
+from judgments.services import rating_import
+
+
+def _where() -> dict[str, str]:
+    return {"folder": settings.COMPOSES_DATASETS, "server": settings.COMPOSES_DATASETS_URL}
+
+
+def must_ask(dataset: Dataset) -> str:
+    return fetching.must_ask(dataset, **_where())
+
+
+def added(project: Project) -> QuerySet[Study]:
+    """The project's imported studies, of which those named after a set stand for it."""
+    return project.studies.filter(origin=Study.Origin.IMPORTED)
+
+
+def jobs_of(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(handler=jobs.handler_name(fetch_and_store))
+
+
+def _check_free(project: Project, dataset: Dataset) -> None:
+    if project.studies.filter(slug=dataset.name).exists():
+        raise UserError(f'{project} already has a study "{dataset.name}". Delete it to add the set again.')
+
+
+@transaction.atomic
+def add(*, project: Project, dataset: Dataset, actor: Actor = None, send: bool = True) -> Job:
+    """Queue the download and import. Asking again while that is under way gives the same job."""
+    Project.objects.select_for_update().get(pk=project.pk)
+    _check_free(project, dataset)
+    if why := must_ask(dataset):
+        raise fetching.ask_for(dataset, why)
+    return jobs_of(project).filter(params__name=dataset.name, state__in=Job.ACTIVE).first() or jobs.enqueue(
+        project=project,
+        title=f"Add {dataset.title}",
+        handler=fetch_and_store,
+        params={"name": dataset.name, "user_id": actor.pk if actor else None},
+        link=reverse("dataset", args=[dataset.name]),
+        send=send,
+    )
+
+
+def fetch_and_store(attempt: Attempt, name: str, user_id: int | None) -> None:
+    dataset = get_dataset(name)
+    contents = fetching.fetch(dataset, **_where(), progress=attempt.progress)
+    attempt.progress(0.9, "Importing")
+    ratings = read_dataset(dataset, contents)
+    with attempt.finishing():
+        _store(attempt.job.project, dataset, ratings, User.objects.filter(pk=user_id or 0).first())
+
+
+def add_from_files(
+    *, project: Project, dataset: Dataset, files: Sequence[bytes], actor: Actor = None
+) -> Study:
+    """The files are not kept, so that a licence which one project accepted serves no other."""
+    return _store(project, dataset, read_dataset(dataset, fetching.from_given(dataset, files)), actor)
+
+
+def _store(project: Project, dataset: Dataset, ratings: Ratings, actor: Actor) -> Study:
+    _check_free(project, dataset)
+    return rating_import.import_ratings(
+        project=project,
+        slug=dataset.name,
+        task=dataset.task,
+        ratings=ratings,
+        title=dataset.title,
+        credit=dataset.attribution,
+        actor=actor,
+    )
