@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.rows",
     "tests.support.site",
     "tests.support.tiny_models",
+    "tests.support.world",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
-from tests.support.world import undone
 
 from evaluation.api.schema import openapi
+from tests.support.world import undone
 
 EXAMPLES = int(os.environ.get("COMPOSES_FUZZ_EXAMPLES", "4"))
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]

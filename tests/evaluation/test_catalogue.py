@@ -132,7 +132,7 @@ def test_the_command_adds_a_closed_study_once(project, folder, settings):
     assert (study.slug, study.state, study.ratings.count()) == ("gs2011", "closed", 2499)
     assert study.credit == "Grefenstette and Sadrzadeh (2011). Licence: not stated."
     assert re.findall(r"(?m)^(\S+).*\(added\)", listing.getvalue()) == ["gs2011"]
-    with pytest.raises(UserError, match='no "gs2099". Choose from: ml2008'):
+    with pytest.raises(UserError, match=r'no "gs2099"\. Choose from: ml2008'):
         call_command("dataset", "add", "gs2099")
 
 

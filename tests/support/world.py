@@ -1,0 +1,116 @@
+"""A project with one of everything. Whatever only its members may read holds the word SECRET."""
+
+from contextlib import contextmanager
+
+import pytest
+
+SECRET = "Hushhush"
+RECRUITER_ID = "recruiter-id-of-a-person"
+
+
+@contextmanager
+def undone():
+    """Whatever the block does to the database is taken back."""
+    from django.db import transaction
+
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@pytest.fixture
+def api(sign_in):
+    """`api("viewer")` is a client that has such a member's token, and no session."""
+    from django.test import Client
+
+    from composes_web.tokens.services import issue
+
+    def client_of(role="owner", **options):
+        user = sign_in(role).user
+        secret = issue(user=user, name="test", **options)
+        client = Client(headers={"Authorization": f"Bearer {secret}"}, enforce_csrf_checks=True)
+        client.user, client.secret = user, secret
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def world(project, make_study, sign_in, tmp_path):
+    """Ids and other parts of addresses, by name. Add the row that a new route needs here."""
+    from composes_web.jobs.runner import run_here
+    from composes_web.projects import invitations
+    from composes_web.projects.models import Role
+    from composes_web.stimuli import Task
+    from composes_web.tokens.services import issue
+    from evaluation.analysis_forms import PowerForm
+    from evaluation.services import analyses, power, runs
+    from judgments.design.scales import Kind
+    from judgments.models import Stimulus
+    from judgments.services import panels, studies
+    from modeling.services import corpora, spaces
+    from tests.support.participants import Person
+
+    def done(row):
+        run_here(row.job)
+        return row.pk
+
+    project.name = f"{SECRET} project"
+    project.save()
+    owner, editor = sign_in("owner").user, sign_in("editor").user
+    study = make_study(
+        "open", "similarity", 6, [f"{SECRET}1", f"{SECRET}2"], title=f"{SECRET} study", places=20
+    )
+    draft = make_study("draft", "similarity", title=f"{SECRET} draft")
+    for stimulus in study.stimulus_set.stimuli.all():
+        words = "red apple falls down very fast".split()
+        text, text2 = " ".join(words[: 1 + stimulus.pk % 5]), " ".join(words[: 1 + int(stimulus.item)])
+        Stimulus.objects.filter(pk=stimulus.pk).update(text=text, text2=text2)
+    spare = project.stimulus_sets.create(name=f"{SECRET} set")
+    stimulus = spare.stimuli.create(item="1", text=f"{SECRET} sentence")
+    studies.launch(study)
+    for number in range(6):
+        finisher = Person(study, f"{RECRUITER_ID}-{number}")
+        finisher.complete(lambda trial, n=number: 1 + (len(trial["text"]) + n * trial["position"] % 3) % 7)
+    working = Person(study, f"{RECRUITER_ID}-working")
+    working.start()
+
+    panel = panels.create_panel(
+        project=project,
+        title=f"{SECRET} panel",
+        stimulus_set=study.stimulus_set,
+        task=Task.SIMILARITY,
+        kind=Kind.LIKERT,
+        members=[owner, editor],
+    )
+    (vectors := tmp_path / "vectors.txt").write_text("3 2\nred 1 0\napple 0.5 1\nfalls 0 1\n")
+    (text := tmp_path / "corpus.txt").write_text("The red apple falls.\n")
+    blank = PowerForm(study, design := power.design_of(study))
+    small = {"pilot": "", "mean_0": 3, "mean_1": 5, "participants": "8", "items": "6", "simulations": 10}
+    simulated = PowerForm(study, design, {field.name: field.initial for field in blank} | small).settings()
+    run = runs.start(study=study, models=["overlap"], nested=False, send=False)
+    formula = {"formula": "rating ~ condition + (1 | participant)", "against": "", "family": ""}
+    fitted = analyses.start(study=study, settings=formula | {"coding": "sum", "reml": True}, send=False)
+    issue(user=owner, name=f"{SECRET} token")
+    return {
+        "project": project.pk,
+        "member": editor.memberships.get().pk,
+        "invitation_link": invitations.invite(project=project, role=Role.VIEWER, sender=owner),
+        "invitation": project.invitations.get().pk,
+        "audit_entry": project.audit_trail.first().pk,
+        "token": owner.tokens.first().pk,
+        "set": spare.pk,
+        "stimulus": stimulus.pk,
+        "study": study.pk,
+        "draft": draft.pk,
+        "participant": finisher.row.pk,
+        "participant_token": working.token,
+        "rating": study.ratings.first().pk,
+        "panel": panel.pk,
+        "corpus": corpora.add_corpus(project=project, name=SECRET, paths=[text], send=False).pk,
+        "space": done(spaces.import_space(project=project, name=SECRET, paths=[vectors], send=False)),
+        "run": done(run),
+        "job": run.job.pk,
+        "analysis": done(fitted),
+        "power": done(power.start(study=study, settings=simulated, send=False)),
+    }
