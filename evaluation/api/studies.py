@@ -187,7 +187,7 @@ class Studies(Resource):
     @extend_schema(responses=settings.Recruiter)
     @action(["get"], detail=True)
     def recruiter(self, request: Request, pk: str) -> Response:
-        """Read the recruiter, codes and exclusion rules."""
+        """Read the recruiter and the exclusion rules."""
         form = FieldingForm(None, Fielding.of(_collected(self.row())), editable=False)
         return self.show(settings.Recruiter, {field.name: field.value() for field in form})
 

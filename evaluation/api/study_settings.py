@@ -114,5 +114,5 @@ class Recruiter(Input):
         fields = fields_like(FieldingForm.base_fields)
         fields["token"].write_only = True
         for name in (f"{kind}_{outcome}" for outcome in Outcome for kind in ("code", "redirect")):
-            fields[name] = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+            fields[name] = serializers.CharField(required=False, allow_blank=True, write_only=True)
         return fields

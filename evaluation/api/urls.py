@@ -4,7 +4,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from rest_framework.routers import SimpleRouter
 
-from evaluation.api import datasets, people, projects, results, schema, spaces, stimuli, studies
+from evaluation.api import datasets, people, projects, results, schema, spaces, stimuli, studies, uploads
 
 router = SimpleRouter()
 for prefix, calls in {
@@ -18,6 +18,7 @@ for prefix, calls in {
     "corpora": spaces.Corpora,
     "spaces": spaces.Spaces,
     "models": spaces.Models,
+    "uploaded-scores": uploads.Uploads,
     "runs": results.Runs,
     "analyses": results.Analyses,
     "power-analyses": results.PowerAnalyses,

@@ -33,8 +33,8 @@ def must_ask(dataset: Dataset, *, folder: str, server: str) -> str:
 
 def ask_for(dataset: Dataset, why: str) -> UserError:
     return UserError(
-        f"{why} Get {', '.join(dataset.sources)} from {dataset.address}. "
-        f"Then upload on the set’s page, or run: composes dataset add {dataset.name} --file FILE..."
+        f"{why} Get {', '.join(dataset.sources)} from {dataset.address}. Then use the upload on the set's "
+        f"page, or run: composes dataset add {dataset.name} --file FILE..."
     )
 
 

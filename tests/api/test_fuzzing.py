@@ -25,6 +25,7 @@ ROWS = {
     "stimuli": ["stimulus"],
     "studies": ["draft", "study"],
     "corpora": ["corpus"],
+    "uploaded-scores": ["upload"],
     "analyses": ["analysis"],
     "power-analyses": ["power"],
 }

@@ -109,6 +109,7 @@ def world(project, make_study, sign_in, tmp_path):
         "panel": panel.pk,
         "corpus": corpora.add_corpus(project=project, name=SECRET, paths=[text], send=False).pk,
         "space": done(spaces.import_space(project=project, name=SECRET, paths=[vectors], send=False)),
+        "upload": project.uploaded_scores.create(name=SECRET, task="similarity", size=0, rows=[]).pk,
         "run": done(run),
         "job": run.job.pk,
         "analysis": done(fitted),

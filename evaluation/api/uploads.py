@@ -1,0 +1,46 @@
+"""Scores that another system gave, for runs to use as a model."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from composes_web.projects.models import Role
+from composes_web.stimuli import Task
+from evaluation.api.fields import TASKS
+from evaluation.api.resource import Resource
+from evaluation.api.stimuli import TableInput
+from evaluation.models import UploadedScores
+from evaluation.services import uploads
+
+
+class UploadedScoresSerializer(serializers.ModelSerializer):
+    model = serializers.CharField(source="model_name", help_text="What to name among a run's models.")
+
+    class Meta:
+        model = UploadedScores
+        fields = ("id", "project", "name", "model", "task", "origin", "size", "created_at")
+
+
+class NewScores(TableInput):
+    name = serializers.CharField(max_length=100)
+    task = serializers.ChoiceField(TASKS)
+    column = serializers.CharField(default="", help_text="Needed only if several columns hold numbers.")
+    lower_is_more = serializers.BooleanField(default=False, help_text="As with a surprisal or a distance.")
+
+
+class Uploads(Resource):
+    queryset = UploadedScores.objects.defer("rows")
+    serializer_class = UploadedScoresSerializer
+
+    @extend_schema(request=NewScores)
+    def create(self, request: Request) -> Response:
+        """Upload a table of texts and their scores."""
+        given = self.given(NewScores)
+        task, file_name = Task(given.pop("task")), getattr(request.FILES.get("file"), "name", "an API call")
+        return self.reply(uploads.add(task=task, file_name=file_name, actor=request.user, **given)[0], 201)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete uploaded scores."""
+        uploads.delete(self.row(Role.EDITOR), actor=request.user)
+        return Response(status=204)
