@@ -15,6 +15,7 @@ from evaluation.api.fields import Id, Input, scoped, visible
 
 PAGE, LARGEST_PAGE = 100, 5000
 FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+TABLE = {(200, "application/json"): {"type": "array", "items": {"type": "object"}}, **FILE}
 
 
 class Filters(Input):

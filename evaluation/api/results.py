@@ -16,7 +16,7 @@ from composes_web.projects.models import Role
 from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.api.fields import Input, Reference, fields_like, submit
 from evaluation.api.projects import JobSerializer
-from evaluation.api.resource import FILE, Download, InStudy, Resource
+from evaluation.api.resource import TABLE, Download, InStudy, Resource
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import analyses, runs
 from evaluation.views.downloads import download_table
@@ -90,7 +90,7 @@ class Runs(Results):
         """Start a run with the same settings, on today's ratings."""
         return self.reply(runs.repeat(self.row(Role.EDITOR)), 201)
 
-    @extend_schema(parameters=[Download], responses=FILE)
+    @extend_schema(parameters=[Download], responses=TABLE)
     @action(["get"], detail=True)
     def scores(self, request: Request, pk: str) -> HttpResponseBase:
         """Download each stimulus with its human score and each model's."""

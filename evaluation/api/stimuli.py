@@ -15,7 +15,7 @@ from composes_web.stimuli import Task
 from composes_web.tables import clean_text, load_bytes
 from composes_web.tables.reading import MAX_BYTES
 from evaluation.api.fields import TASKS, Id, Input, Reference
-from evaluation.api.resource import FILE, Download, Filters, InProject, Resource
+from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
 from judgments.design import spec
 from judgments.importing.stimuli import FIELDS, MAX_LABEL, MAX_TEXT
 from judgments.models import Stimulus, StimulusSet
@@ -114,7 +114,7 @@ class StimulusSets(Resource):
         stimulus_sets.delete_set(self.row(Role.EDITOR), actor=request.user)
         return Response(status=204)
 
-    @extend_schema(parameters=[Download], responses=FILE)
+    @extend_schema(parameters=[Download], responses=TABLE)
     @action(["get"], detail=True)
     def export(self, request: Request, pk: str) -> HttpResponseBase:
         """Download a set as a table."""

@@ -17,7 +17,7 @@ from composes_web.stimuli import Task
 from evaluation.api import study_settings as settings
 from evaluation.api.fields import TASKS, Id, Input, submit, take
 from evaluation.api.projects import JobSerializer
-from evaluation.api.resource import FILE, Download, InProject, Resource
+from evaluation.api.resource import FILE, TABLE, Download, InProject, Resource
 from evaluation.api.stimuli import TableInput
 from evaluation.services import runs
 from judgments.design.spec import MAX_PLACES
@@ -259,7 +259,7 @@ class Studies(Resource):
             raise UserError(f'"{study}" has no ratings from participants who finished.')
         return self.show(HumanResults, human_results.current(study))
 
-    @extend_schema(parameters=[TableDownload], responses=FILE)
+    @extend_schema(parameters=[TableDownload], responses=TABLE)
     @action(["get"], detail=True)
     def export(self, request: Request, pk: str) -> HttpResponseBase:
         """Download the ratings, stimuli or participants as one table."""
