@@ -52,7 +52,7 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
             yield stream
     except UnicodeError as error:
         raise UserError(
-            f"{path.name} is not UTF-8 throughout. Save it as UTF-8, or name its encoding."
+            f"{path.name} is not UTF-8 throughout. Save it as UTF-8 text, or give a corpus its encoding."
         ) from error
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # The machine's fault, such as a full disk.

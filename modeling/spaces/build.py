@@ -119,6 +119,10 @@ class Build:
             for page in self._pages(self.batches[batch], progress):
                 if self._phrases.kinds:
                     phrases.extend(self._phrases.pairs(page))
+                    # Finding the relations is a third of the work, and `count_phrases` needs them again.
+                    found: dict[str, Any] = {name: at.astype(np.int32) for name, at in page.relations.items()}
+                    with publishing(self._path("relations", page.number)) as scratch:
+                        np.savez(scratch, **found)
                 if not self.of_sentences:
                     yield from self._contexts.pairs(page, [Occurrences.of_words(page)])
 
@@ -154,12 +158,14 @@ class Build:
         if self._path("phrases", batch).exists():
             return
         keys = self._chosen[0]
-        pairs = (
-            found
-            for page in self._pages(self.batches[batch], progress)
-            for found in self._contexts.pairs(page, self._phrases.occurrences(page, keys))
-        )
-        tally.save(self._path("phrases", batch), tally.tally(pairs, (len(keys), self._contexts.width)))
+
+        def pairs() -> Iterator[tally.Pairs]:
+            for page in self._pages(self.batches[batch], progress):
+                with np.load(self._path("relations", page.number), allow_pickle=False) as found:
+                    page.relations = {name: found[name].astype(np.intp) for name in found}
+                yield from self._contexts.pairs(page, self._phrases.occurrences(page, keys))
+
+        tally.save(self._path("phrases", batch), tally.tally(pairs(), (len(keys), self._contexts.width)))
 
     def finish(self, target: Path, progress: Progress = quiet) -> VectorSpace:
         if target.exists():

@@ -23,7 +23,7 @@ class Page(syntax.Tokens):
 
     def __init__(self, corpus: Corpus, number: int, index: dict[str, int], unit: str) -> None:
         super().__init__(corpus.shard(number))
-        self.corpus = corpus
+        self.corpus, self.number = corpus, number
         self.first_document = sum(shard["documents"] for shard in corpus.shards[:number])
         self.rows = np.fromiter(map(index.get, units(self.shard, unit), repeat(-1)), np.int32)[
             self.shard.words
