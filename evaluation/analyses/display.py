@@ -171,8 +171,9 @@ def term_tests(fits: list[Row]) -> Grid:
 
 
 def _unbroken(sentence: str) -> str:
-    """Let a line break only before the p-value."""
-    return sentence.replace(" ", "\N{NO-BREAK SPACE}").replace(",\N{NO-BREAK SPACE}p", ", p")
+    """Keep the p-value on one line."""
+    statistic, comma, p = sentence.rpartition(", ")
+    return statistic + comma + p.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def comparison_grid(comparison: Row) -> Grid:
