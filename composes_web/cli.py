@@ -1,5 +1,6 @@
 """The `composes` command."""
 
+import io
 import os
 import sys
 
@@ -32,6 +33,8 @@ def usage() -> str:
 
 def main() -> None:
     configure()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Stimuli are in any script, whatever the locale.
     from django.core.management import execute_from_command_line
 
     try:
