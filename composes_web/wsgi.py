@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -16,3 +17,5 @@ public = participant_routes_only(application)
 # Load every view before the first participant comes, and keep the collector from ever walking them again.
 reverse("admin:index")
 gc.freeze()
+# Each database call gives up the interpreter. By default a researcher's page would then keep it for 5 ms.
+sys.setswitchinterval(0.0002)

@@ -32,14 +32,14 @@ def token_field(label: str, **attrs: str) -> forms.CharField:
 
 class FieldingForm(forms.ModelForm):
     token = token_field("Credit token", **_when("sona"))
-    max_failed_checks = _limit("Fails more attention checks than", 1000, "0 excludes at the first failure.")
+    max_failed_checks = _limit("Most failed attention checks", 1000, "0 excludes at the first failure.")
     min_gold_percent = _limit(
-        "Gold items right, below (%)", 100, "Targets and fillers with an expected answer."
+        "Fewest gold items right (%)", 100, "Targets and fillers with an expected answer."
     )
-    min_comprehension_percent = _limit("Comprehension answers right, below (%)")
-    min_median_ms = _limit("Median response time, below (ms)", 600_000)
-    max_same_percent = _limit("The same answer, in more trials than (%)")
-    max_hidden_percent = _limit("Left the page, in more trials than (%)")
+    min_comprehension_percent = _limit("Fewest comprehension answers right (%)")
+    min_median_ms = _limit("Shortest median response time (ms)", 600_000)
+    max_same_percent = _limit("Most trials with one and the same answer (%)")
+    max_hidden_percent = _limit("Most trials in which they left the page (%)")
 
     class Meta:
         model = Fielding

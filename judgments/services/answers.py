@@ -1,6 +1,7 @@
 """Stores answers. This is the one hot path, so it keeps what never changes in memory, and writes SQL."""
 
 import json
+from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -159,19 +160,50 @@ def _sort_out(sheet: Sheet, entries: list[object]) -> tuple[list[NewRating], lis
     return valid, rejected
 
 
+@dataclass(slots=True)
+class _Batch:
+    ratings: list[NewRating]
+    committed: bool = False
+
+
+_waiting: deque[_Batch] = deque()
+
+
+def _commit(cursor: CursorWrapper, batch: _Batch) -> None:
+    """Return once the batch is on disk.
+
+    SQLite has one writer, so whoever gets its turn commits for all who wait: a slow disk then makes the groups
+    larger, not the queue longer. If a group fails, each of the others tries again in their own turn.
+    """
+    if cursor.db.vendor != "sqlite":
+        return _insert(cursor, batch.ratings)
+    _waiting.append(batch)
+    with places.one_writer:
+        if not batch.committed:
+            waiting = [_waiting.popleft() for _ in range(len(_waiting))]
+            group = [batch, *(other for other in waiting if other is not batch)]
+            _insert(cursor, [rating for own in group for rating in own.ratings])
+            for own in group:
+                own.committed = True
+
+
+def _insert(cursor: CursorWrapper, ratings: list[NewRating]) -> None:
+    if len(ratings) == 1:
+        cursor.execute(_INSERT, ratings[0])
+    elif ratings:
+        with transaction.atomic():
+            cursor.executemany(_INSERT, ratings)
+
+
 def record(slug: str, authorization: str, body: dict[str, Any]) -> dict[str, Any]:
     """Commit a batch's valid ratings. The first answer to a question stands."""
     sheet, entries = sheet_for(slug, authorization), body.get("ratings")
     if not isinstance(entries, list) or len(entries) > MAX_BATCH:
         raise Refusal(400, "malformed", message=f'"ratings" must be a list of up to {MAX_BATCH:,} ratings.')
     valid, rejected = _sort_out(sheet, entries)
-    with connections["default"].cursor() as cursor, places.one_writer:
+    with connections["default"].cursor() as cursor:
         try:
-            if len(valid) == 1:
-                cursor.execute(_INSERT, valid[0])
-            elif valid:
-                with transaction.atomic():
-                    cursor.executemany(_INSERT, valid)
+            _commit(cursor, _Batch(valid))
         except IntegrityError:
             bearer(slug, authorization)  # They may have been erased this moment.
             raise
