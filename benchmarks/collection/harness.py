@@ -94,7 +94,10 @@ class Site:
 
     def stored(self) -> list[tuple[int, int, float]]:
         """Participant, position and value of each simulated rating, read by a process of its own."""
-        query = "Rating.objects.filter(participant__simulated=True).values_list('participant', 'position', 'value')"
+        query = (
+            "Rating.objects.filter(participant__simulated=True)"
+            ".values_list('participant', 'position', 'value')"
+        )
         script = f"import json; from judgments.models import Rating; print(json.dumps(list({query})))"
         return [tuple(row) for row in json.loads(self.run("shell", "--no-imports", "-c", script))]
 

@@ -172,8 +172,8 @@ _waiting: deque[_Batch] = deque()
 def _commit(cursor: CursorWrapper, batch: _Batch) -> None:
     """Return once the batch is on disk.
 
-    SQLite has one writer, so whoever gets its turn commits for all who wait: a slow disk then makes the groups
-    larger, not the queue longer. If a group fails, each of the others tries again in their own turn.
+    SQLite has one writer, so whoever gets its turn commits for all who wait. A slow disk then makes
+    the groups larger, not the queue longer. If a group fails, each of the others tries again in its turn.
     """
     if cursor.db.vendor != "sqlite":
         return _insert(cursor, batch.ratings)
