@@ -1,14 +1,17 @@
 import json
+import time
 from datetime import timedelta
+from itertools import count
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from composes_web.stimuli import Task
 from judgments.design.defaults import default_scale
 from judgments.design.scales import Kind, Scale
 from judgments.models import Participant, Rating, RecruiterId
-from judgments.services import fieldings, participation, studies
+from judgments.services import answers, fieldings, participation, studies
 from tests.support.participants import Person
 
 
@@ -268,3 +271,22 @@ def test_refusals_speak_the_language_of_the_study(make_study):
     started(study)
 
     assert Person(study, "bob").start().json()["message"] == "Leider voll."
+
+
+def test_nobody_is_acknowledged_for_a_commit_that_failed(transactional_db, study, at_once, monkeypatch):
+    people, insert, attempts = [started(study, name) for name in "abcd"], answers._insert, count()
+
+    def slow_and_failing(cursor, ratings):
+        time.sleep(0.1)  # The others queue meanwhile, and the second attempt carries several of them.
+        if next(attempts) == 1:
+            raise OperationalError("disk full")
+        insert(cursor, ratings)
+
+    monkeypatch.setattr(answers, "_insert", slow_and_failing)
+    for person in people:
+        person.client.raise_request_exception = False
+
+    statuses = [reply.status_code for reply in at_once(*(person.rate for person in people))]
+
+    assert sorted(statuses) == [200, 200, 200, 500]
+    assert [person.row.ratings.count() for person in people] == [4 * (own == 200) for own in statuses]

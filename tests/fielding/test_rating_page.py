@@ -11,6 +11,7 @@ from judgments.design.spec import Design
 from judgments.design.wording import WORDS
 from judgments.models import Participant, Rating
 from judgments.services import fieldings, studies
+from tests.support.participants import Person
 from tests.support.site import wait_until
 
 IN_ORDER = Design(shuffle=False)
@@ -257,3 +258,17 @@ def test_a_preview_runs_a_draft_and_stores_nothing(signed_in_page, make_study, l
 
     expect(page.locator("#code")).to_have_text("PREVIEW")
     assert not Participant.objects.exists() and page.evaluate("localStorage.length") <= 1
+
+
+def test_the_monitor_follows_a_study_and_keeps_what_is_typed(signed_in_page, make_study, live_server):
+    page, study = signed_in_page, make_study(launch=True)
+    Person(study, "ann").start()
+    page.clock.install()
+    page.goto(f"{live_server.url}/admin/studies/{study.pk}/participants/")
+    page.get_by_role("searchbox").fill("half a co")
+
+    for count in (2, 3):
+        Person(study, f"p{count}").complete()
+        page.clock.run_for(10_500)
+        expect(page.get_by_role("heading", name=f"{count} participants")).to_be_visible()
+    expect(page.get_by_role("searchbox")).to_have_value("half a co")
