@@ -25,6 +25,8 @@ SIDEBAR = {
         _link("Corpora", "library_books", "admin:modeling_corpus_changelist"),
         _link("Spaces", "scatter_plot", "admin:modeling_space_changelist"),
         _link("Models", "function", "models"),
+        _link("Playground", "account_tree", "playground"),
+        _link("Score stimuli", "calculate", "score"),
         _link("Uploaded scores", "upload", "uploads"),
         _link("Runs", "leaderboard", "admin:evaluation_run_changelist"),
         _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),

@@ -45,6 +45,7 @@ def of_run(result: Row, sample: Row) -> Row:
                 "confusion": list(zip(result["labels"], model["confusion"] or [], strict=False)),
                 "curvature": curvature.get(model["name"]),
                 "not_covered": _commonest_first(model["not_covered"]),
+                "backoffs": _commonest_first(model.get("backoffs", {})),
                 "skipped_words": _commonest_first(model["skipped_words"]),
             }
             for model in models

@@ -43,9 +43,14 @@ def _share(key: str) -> Callable[[Row], Cell]:
     return lambda model: Cell(share(model.get(key), 1), share_interval(model.get(f"{key}_ci")))
 
 
-COVERAGE = {"Coverage": _share("coverage")}
+def _without_backoffs(cell: Callable[[Row], Cell]) -> Callable[[Row], Cell]:
+    return lambda model: cell(model.get("without_backoffs") or {})
+
+
+COVERAGE = {"Coverage": _share("coverage"), "Backed off": _share("backed_off_share")}
 CORRELATIONS = {
     "ρ, stimulus means": _correlation("rho_mean"),
+    "ρ, without back-offs": _without_backoffs(_correlation("rho_mean")),
     "ρ, all ratings": _correlation("rho_all"),
     "Pearson’s r": _correlation("pearson"),
     "Kendall’s τ": _correlation("kendall"),
@@ -54,6 +59,7 @@ CORRELATIONS = {
 }
 LABELS = {
     "Accuracy": _share("accuracy"),
+    "Without back-offs": _without_backoffs(_share("accuracy")),
     "Macro F1": _correlation("macro_f1"),
     "Average precision": _correlation("average_precision"),
     "KL, bits": _correlation("kl"),

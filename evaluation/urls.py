@@ -3,7 +3,7 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import analyses, datasets, human, runs, uploads
+from evaluation.views import analyses, datasets, human, runs, unrated, uploads
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),
@@ -12,6 +12,9 @@ urlpatterns = [
     path("studies/<int:pk>/human/scores/", human.scores, name="human-scores"),
     path("studies/<int:pk>/runs/", runs.latest, name="study-runs"),
     path("studies/<int:pk>/runs/new/", runs.new, name="run-new"),
+    path("score/", unrated.new, name="score"),
+    path("score/<int:pk>/", unrated.show, name="scored"),
+    path("score/<int:pk>/table/", unrated.table, name="scored-table"),
     path("runs/new/", runs.choose_study, name="run-choose-study"),
     path("runs/<int:pk>/", runs.show, name="run"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="run-repeat"),

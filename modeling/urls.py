@@ -1,7 +1,7 @@
 from django.urls import path
 
 from modeling.models import Corpus, Space
-from modeling.views import corpora, spaces
+from modeling.views import corpora, playground, spaces
 
 urlpatterns = [
     path("corpus/add/", corpora.add, name="corpus-add"),
@@ -14,4 +14,6 @@ urlpatterns = [
     path("space/<int:pk>/export/", spaces.export, name="space-export"),
     path("space/<int:pk>/delete/", corpora.delete, {"model": Space}, name="space-delete"),
     path("models/", spaces.models, name="models"),
+    path("playground/", playground.playground, name="playground"),
+    path("playground/<int:pk>/", playground.from_job, name="playground-job"),
 ]

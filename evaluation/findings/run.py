@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 import pandas as pd
 
-from evaluation.findings import graded, people, regression, wording
+from evaluation.findings import backoffs, graded, people, regression, wording
 from evaluation.findings.data import HumanData
 from evaluation.findings.people import LABEL_KEYS, Row
 from evaluation.stats.comparison import compare_accuracies, compare_correlations
@@ -29,6 +29,12 @@ class Scored:
     probabilities: pd.DataFrame | None = None
     origin: str = ""  # the pretrained models or the file that the scores come from
     training: str = ""  # for a head, what it was trained and scored on
+    backoffs: list[tuple[str, ...]] = field(default_factory=list)
+    functions: list[tuple[tuple[str, int], ...]] = field(default_factory=list)  # with their training examples
+
+    @property
+    def backed_off(self) -> np.ndarray:
+        return np.array([bool(each) for each in self.backoffs] or [False] * len(self.values))
 
 
 def evaluate(
@@ -45,7 +51,7 @@ def evaluate(
     result: Row = people.overview(data, seed=seed) | {"baselines": [], "folds": None, "comparisons": []}
     scores = pd.DataFrame({name: scored.values for name, scored in models.items()})
     table = pd.concat([people.stimulus_table(data), score_columns(models)], axis=1)
-    rows = {name: _coverage(name, scored) for name, scored in models.items()}
+    rows = {name: coverage(name, scored) for name, scored in models.items()}
 
     if data.graded:
         correlations = graded.correlate(
@@ -59,11 +65,17 @@ def evaluate(
         result["comparisons"] = list(
             map(asdict, compare_correlations(scores, data.human, data.item, seed=seed))
         )
-    observations = regression.Observations.of(data)
+    observations, correct = regression.Observations.of(data), None
     if (data.stimuli["label"] >= 0).any():
         progress(0.3, "Fitting thresholds")
-        groups = _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
+        groups, correct = _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
         observations = observations.within(groups)
+
+    for name, scored in models.items():
+        if scored.backed_off.any():
+            clean = ~np.isnan(scored.values) & ~scored.backed_off
+            right = None if correct is None else correct[name]
+            rows[name]["without_backoffs"] = backoffs.without(data, scored.values, clean, right, seed)
 
     fitted = list(rows) if len(data.ratings) else []
     leader = wording.ranked(plain(result | {"models": list(rows.values())}))[0]["name"]
@@ -80,21 +92,27 @@ def evaluate(
 
 
 def score_columns(models: dict[str, Scored]) -> pd.DataFrame:
-    """A column for each model, then one of reasons for each that leaves stimuli uncovered."""
+    """A column for each model, then one of reasons for each that leaves stimuli uncovered or backs off."""
     reasons = {
         f"{name}_not_covered": scored.reasons for name, scored in models.items() if any(scored.reasons)
+    }
+    reasons |= {
+        f"{name}_backoffs": list(map("; ".join, scored.backoffs))
+        for name, scored in models.items()
+        if any(scored.backoffs)
     }
     return pd.DataFrame({name: scored.values for name, scored in models.items()} | reasons)
 
 
-def _coverage(name: str, scored: Scored) -> Row:
+def coverage(name: str, scored: Scored) -> Row:
     covered = scored.values[~np.isnan(scored.values)]
     return {
         "name": name,
         "coverage": len(covered) / (len(scored.values) - scored.reasons.count(NOT_TESTED)),
         "origin": scored.origin,
         "training": scored.training,
-        **dict.fromkeys([*graded.KEYS, *LABEL_KEYS, "fit", "fit_error"]),
+        **dict.fromkeys([*graded.KEYS, *LABEL_KEYS, "fit", "fit_error", "without_backoffs"]),
+        **backoffs.counted(scored.backoffs, len(covered)),
         "covered": len(covered),
         "ties": tied_share(covered),
         "minimal_pairs": [],
@@ -112,8 +130,8 @@ def _add_labels(
     result: Row,
     rows: dict[str, Row],
     table: pd.DataFrame,
-) -> pd.Series:
-    """Fill in the figures for labels, and return the group of each labelled stimulus."""
+) -> tuple[pd.Series, pd.DataFrame]:
+    """Fill in the figures for labels. Return each labelled stimulus's group, and who got it right."""
     from evaluation.findings import labelled  # scikit-learn takes a second to load
 
     given = {
@@ -126,4 +144,4 @@ def _add_labels(
         table[f"{name}_label"] = found.predicted[name].map(dict(enumerate(data.labels)))
     if data.judged_by_labels:
         result["comparisons"] = list(map(asdict, compare_accuracies(found.correct, found.cluster, seed=seed)))
-    return pd.Series(found.cluster, index=found.correct.index)
+    return pd.Series(found.cluster, index=found.correct.index), found.correct

@@ -64,6 +64,7 @@ def run_conclusion(result: Row) -> list[str]:
         sentences.append(f"On the stimuli that both cover, it is behind {listed(better)}.")
     if best["coverage"] < 1:
         sentences.append(f"It covers {share(best['coverage'])} of the stimuli.")
+    sentences += [_backing_off(model, result["measure"]) for model in models if model.get("backed_off")]
     if result.get("test_split_only"):
         sentences.append(
             "Since a model was trained on the ratings, every figure is for the test split alone."
@@ -75,6 +76,15 @@ def run_conclusion(result: Row) -> list[str]:
             _against(baseline, best, verdicts) for baseline in result["baselines"] if baseline["tested"]
         ]
     return sentences
+
+
+def _backing_off(model: Row, measure: str) -> str:
+    often = share(model["backed_off_share"])
+    opening = f"The {model['name']} model backs off to something simpler on {often} of its stimuli"
+    if (figure := model["without_backoffs"][measure]) is None:
+        return f"{opening}."
+    shown = f"its accuracy is {share(figure, 1)}" if measure == "accuracy" else f"ρ = {number(figure)}"
+    return f"{opening}; without those, {shown}."
 
 
 def agreement_conclusion(result: Row) -> str:

@@ -10,7 +10,7 @@ from evaluation.findings.run import evaluate
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
 from evaluation.services import human, runs
-from evaluation.services.scoring import plain_stimulus, score_all
+from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
 from judgments.services import frames
@@ -31,7 +31,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
     # Taken first: if ratings arrive while they are read, the run errs towards calling itself stale.
     fingerprint, data = frames.fingerprint(study), human.load(study)
 
-    texts = data.stimuli[["text", "text2", "context"]].to_numpy()
+    texts = []
+    for *shown_texts, direction, extra in data.stimuli[
+        ["text", "text2", "context", "direction", "extra"]
+    ].to_numpy():
+        texts.append([*shown_texts, *bracketings(extra)[:: -1 if direction == "reverse" else 1]])
     controlled = run.nested and data.task.paired
     setups = runs.setups_of(run.model_names, data.task)
     # Beside a head, every model is judged on the test split. With labels, that is so in any run.

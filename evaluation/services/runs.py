@@ -6,13 +6,12 @@ from django.db import transaction
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
-from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
 from evaluation.services import uploads
 from judgments.models import Study
 from modeling.registry import Setup, default_models, get_setup
-from modeling.services import scoring, spaces
+from modeling.services import scoring
 
 NESTED_UP_TO = 100_000  # ratings; beyond that, a mixed model for each pair of models takes many minutes
 CONTROLS = {"classifier": "second-phrase"}  # A model that is never reported without the other.
@@ -38,11 +37,6 @@ def setups_of(names: Sequence[str], task: Task) -> list[Setup]:
     """The named models, and those that they build on."""
     named = [get_setup(name, task) for name in names]
     return [*named, *filter(None, map(base_of, named))]
-
-
-def space_choices(project: Project) -> list[tuple[str, str]]:
-    named = spaces.scoring_spaces(project).values_list("name", "name")
-    return [("", "default (made from the encoder)"), *named]
 
 
 def has_data(study: Study) -> bool:

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,18 @@ import pandas as pd
 
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
+from composes_web.tables import name_key
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress, Scored, score_columns
+from evaluation.findings.run import Progress, Scored
 from evaluation.services import heads, runs, uploads
 from evaluation.services.heads import Context
-from evaluation.services.tables import as_json
 from evaluation.stats.correlations import round_scores
-from judgments.importing.mapping import guess_stimulus_mapping
-from judgments.importing.sources import open_source
-from judgments.importing.stimuli import read_stimuli
+from modeling.models import Space
 from modeling.registry import Setup, get_setup
 from modeling.scorers import Score
 from modeling.services import pretrained, scoring, spaces
 
 TARGET = re.compile(r"\*([^*]+)\*")
-COLUMNS = ("item", "condition", "role", "text", "text2", "context")
 
 
 def score_all(
@@ -60,12 +56,18 @@ def score_all(
             reasons=[score.reason for score in scores],
             skipped=Counter(word for score in scores for word in score.skipped),
             probabilities=pd.DataFrame(given) if any(given) else None,
-            origin=uploads.credit(project, setup)
-            if setup.model.needs == "upload"
-            else pretrained.credit(setup),
+            origin=_origin(project, setup, vectors),
             training=training,
+            backoffs=[score.backoffs for score in scores],
+            functions=[score.functions for score in scores],
         )
     return found
+
+
+def _origin(project: Project, setup: Setup, space: Space | None) -> str:
+    if scoring.learns_from_encoder(setup, space):
+        return "Learned from the encoder’s phrase vectors, not from a corpus."
+    return uploads.credit(project, setup) if setup.model.needs == "upload" else pretrained.credit(setup)
 
 
 def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int) -> tuple[list[Score], str]:
@@ -82,41 +84,10 @@ def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int
     ), ""
 
 
-def score_file(
-    *,
-    project: Project,
-    source: Path,
-    task: Task,
-    models: Sequence[str],
-    space: str,
-    report: Callable[[str], None],
-) -> dict[str, Any]:
-    """A stimulus table with each model's scores beside it. Nothing is stored."""
-    table = open_source(source).table
-    stimuli = read_stimuli(table, guess_stimulus_mapping(table, task), paired=task.paired)
-    said = set()
-
-    def report_once(share: float, message: str) -> None:
-        if message not in said:
-            said.add(message)
-            report(message)
-
-    for note in stimuli.notes:
-        report(note)
-    plain = [
-        plain_stimulus(row.text, row.text2, row.context, marked=stimuli.marks_target) for row in stimuli.rows
-    ]
-    scored = score_all(
-        project=project, models=models, stimuli=plain, task=task, space=space, progress=report_once
-    )
-    for name, found in scored.items():
-        if missed := sum(map(bool, found.reasons)):
-            report(f"{name} does not cover {missed:,} of {len(plain):,} stimuli: see {name}_not_covered.")
-
-    own = pd.DataFrame([{name: getattr(row, name) for name in COLUMNS} | row.extra for row in stimuli.rows])
-    scores = score_columns(scored)
-    own = own.loc[:, (own != "").any()].rename(columns={name: f"{name} (kept)" for name in scores})
-    return as_json(pd.concat([own, scores], axis=1))
+def bracketings(extra: Mapping[str, Any]) -> tuple[str, str]:
+    """Those of a stimulus's two texts, from among its further columns."""
+    given = {name_key(name): str(value) for name, value in extra.items() if "bracket" in name.lower()}
+    return given.get("bracketing") or given.get("bracketing1", ""), given.get("bracketing2", "")
 
 
 def plain_stimulus(*texts: str, marked: bool) -> PlainStimulus:

@@ -15,34 +15,31 @@ from composes_web.projects.models import Role
 from composes_web.stimuli import Task
 from evaluation import dashboard
 from evaluation.models import Run
-from evaluation.services import runs
+from evaluation.services import runs, uploads
 from evaluation.views.downloads import download_table
 from judgments.models import Rating, Study, Summary
-from modeling.registry import MODELS
+from modeling.picker import ModelPicker
+from modeling.registry import default_models, models_for
 
 TAB = "Model results"
 EARLIER_RUNS = 10
 
 
-class RunForm(forms.Form):
-    models = forms.MultipleChoiceField(
-        widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one model."}
-    )
-    space = forms.ChoiceField(required=False, help_text="The word vectors, for the models that compose them.")
+class RunForm(ModelPicker):
     nested = forms.BooleanField(
         label="Test what each model adds to the others",
         help_text="It fits a mixed model for each pair of models, which is slow on very large studies.",
         required=False,
     )
 
-    def __init__(self, study: Study, *args: Any) -> None:
-        super().__init__(*args)
-        task, fields = Task(study.task), dict[str, Any](self.fields)
-        names = runs.choose_models([], task)
-        fields["models"].choices = [(name, f"{name}: {MODELS[name].describe(task)}") for name in names]
-        fields["models"].initial = names
-        fields["nested"].initial = runs.nests_by_default(study)
-        fields["space"].choices = runs.space_choices(study.project)
+    def __init__(self, study: Study, data: Any) -> None:
+        task, project = Task(study.task), study.project
+        offered = [model for model in models_for(task) if model.needs != "upload"]
+        ready = uploads.choices(project, task)
+        super().__init__(
+            data, project=project, task=task, offered=offered, ticked=default_models(task), ready=ready
+        )
+        self.fields["nested"].initial = runs.nests_by_default(study)
 
 
 @page

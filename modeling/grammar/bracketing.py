@@ -9,7 +9,7 @@ from modeling import text
 from modeling.grammar.lexicon import CLASSES
 
 _CLITIC = regex.compile(r"(.+?)(n't|'(?:s|re|ve|ll|d|m))", regex.IGNORECASE)
-_MARK = regex.compile(rf"([()\[\]]|/[{''.join(CLASSES)}](?![\w'-]))")
+MARK = regex.compile(rf"([()\[\]]|/[{''.join(CLASSES)}](?![\w'-]))")
 
 
 @dataclass
@@ -43,8 +43,8 @@ def read(sentence: str, written: str = "") -> Bracketing:
         return found
     words: list[str] = []
     opened: list[int] = []
-    for piece in _MARK.split(written):
-        if not _MARK.fullmatch(piece):
+    for piece in MARK.split(written):
+        if not MARK.fullmatch(piece):
             words += split(piece)
         elif piece in "([":
             opened.append(len(words))

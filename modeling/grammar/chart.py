@@ -11,7 +11,8 @@ from modeling.grammar.lexicon import UNLIKELY, entries_for, is_plural
 from modeling.grammar.tree import Node
 
 # Composition says nothing that application cannot, so it pays only where a bracketing asks for it.
-COMPOSITION_COST = 2.5
+COMPOSITION_COST = 0.4
+COMPOUND_MARGIN = 2.0  # "(red wine) glass" is a compound before it is two modifiers.
 COMPOSED, RAISED = "composition", "type-raising"
 LIST_COST = 0.8
 FRAGMENT_COST = 3.0
@@ -66,7 +67,9 @@ def _rules(left: Category, right: Category, comma: bool, composing: bool) -> lis
                 waiting = Category(
                     f"{rule.result.name}/{right.argument} ", "/", right.argument, rule.result, how
                 )
-                rules.append(Rule(waiting, how, 0, 1, COMPOSITION_COST))
+                rules.append(
+                    Rule(waiting, how, 0, 1, COMPOSITION_COST + COMPOUND_MARGIN * (left is c.ADJECTIVE))
+                )
     return rules
 
 

@@ -32,7 +32,7 @@ from modeling.trained import trained
 RELATIONAL_USES = 200
 RELATIONAL_NUMBERS = 100_000_000  # Kept in memory, over all verbs.
 CLASSIFIED_FILLERS = 200
-FEWEST_FILLERS = 5
+FEWEST_FILLERS = 3
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Finding what a model needs, and calling it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -13,7 +13,7 @@ from modeling.files import Progress, quiet
 from modeling.models import Space
 from modeling.registry import Setup, get_setup
 from modeling.scorers import Score
-from modeling.services import pretrained, spaces
+from modeling.services import pretrained, spaces, stored
 
 __all__ = ["Score", "check", "features", "score"]
 
@@ -59,8 +59,16 @@ def score(
     """
     progress, setup = progress or quiet, get_setup(model, Task(task))
     source, options = prepare(project, setup, space, progress)
-    scorer = getattr(import_module(setup.model.module), setup.model.function)
-    return scorer(stimuli, setup.task, source, progress, **options)
+    return scorer(setup)(stimuli, setup.task, source, progress, **options)
+
+
+def scorer(setup: Setup) -> Callable[..., list[Score]]:
+    return getattr(import_module(setup.model.module), setup.model.function)
+
+
+def learns_from_encoder(setup: Setup, space: Space | None) -> bool:
+    learns = setup.model.needs_space and setup.model.learns and setup.settings.get("fit", True)
+    return bool(learns) and (space is None or space.origin == Space.Origin.ENCODED)
 
 
 def prepare(
@@ -86,5 +94,5 @@ def prepare(
 
         options["parser"] = Parser(options["parser"], settings.COMPOSES_SPACY_MODEL)
     if setup.model.learns:
-        options["cache"] = settings.COMPOSES_HOME / "cache" / "trained" / owner
+        options["cache"] = stored.trained_folder(owner)
     return source, options

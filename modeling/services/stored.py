@@ -110,6 +110,11 @@ def work_folder(row: Stored) -> Path:
     return settings.COMPOSES_HOME / "work" / row.path.name
 
 
+def trained_folder(owner: str) -> Path:
+    """Where models keep what they learn on the space with this folder name."""
+    return settings.COMPOSES_HOME / "cache" / "trained" / owner
+
+
 def clear_work(row: Stored) -> None:
     """Remove what was needed only to make `row`: partial counts, uploads, and a killed worker's draft."""
     for folder in [work_folder(row), *row.path.parent.glob(f".*.{row.path.name}")]:
@@ -127,7 +132,8 @@ def discard(row: Stored) -> None:
     def remove_files() -> None:
         if not row.folder.startswith("encoded/"):  # Every project's default space is that one folder.
             clear_work(row)
-            shutil.rmtree(row.path, ignore_errors=True)
+            for folder in (row.path, trained_folder(row.path.name)):
+                shutil.rmtree(folder, ignore_errors=True)
 
     transaction.on_commit(remove_files)
 

@@ -13,7 +13,8 @@ from composes_web.projects.access import current_project, get_scoped
 from composes_web.projects.models import Role
 from modeling.forms import BuildForm, ImportForm
 from modeling.models import Space
-from modeling.registry import MODELS
+from modeling.registry import MODELS, tables
+from modeling.registry.measures import MEASURES
 from modeling.services import spaces
 from modeling.spaces.recipe import EXPORTS, Recipe
 
@@ -105,4 +106,8 @@ def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 
 @page
 def models(request: HttpRequest) -> HttpResponse:
-    return render_page(request, "modeling/models.html", "Models", models=MODELS.values())
+    families: dict[str, list[Any]] = {}
+    for model in MODELS.values():
+        own = [(each, tables.values(each)) for each in tables.own_settings(model)]
+        families.setdefault(model.family, []).append((model, tables.needs(model), own))
+    return render_page(request, "modeling/models.html", "Models", families=families, measures=MEASURES)

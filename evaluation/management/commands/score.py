@@ -25,16 +25,30 @@ class Command(ComposesCommand):
 
     def handle(self, *, project: Project, file: Path, task: str, out: Path | None, **options: Any) -> None:
         from composes_web.tables import save_table, write_table
-        from evaluation.services.scoring import score_file
+        from evaluation.services import unrated
+        from modeling.services import scoring
 
-        table = score_file(
+        models, space, said = runs.choose_models(options["model"], Task(task)), options["space"], set()
+        scoring.check(project=project, models=models, task=Task(task), space=space)
+
+        def report_once(share: float, message: str) -> None:
+            if message not in said:
+                said.add(message)
+                report(message)
+
+        records, marked = unrated.read_file(file, "", Task(task), report)
+        result = unrated.score(
             project=project,
-            source=file,
+            records=records,
+            marked=marked,
             task=Task(task),
-            models=runs.choose_models(options["model"], Task(task)),
-            space=options["space"],
-            report=report,
+            models=models,
+            space=space,
+            progress=report_once,
         )
+        for line in unrated.remarks(result):
+            report(line)
+        table = result["table"]
         if out:
             save_table(out, table["columns"], table["data"], options["format"] or "")
         else:

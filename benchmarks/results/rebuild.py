@@ -1,0 +1,205 @@
+"""Rebuild the tables of docs/results.md.
+
+    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/rebuild.py [TITLE_PREFIX...]
+
+DATA holds corpus/*.txt.xz and judgments/. Spaces and finished rows are kept in FOLDER, so a second call does
+only what is new; delete FOLDER/results to score again. With prefixes, only those sets are scored and printed.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import django
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path[:0] = [str(ROOT), str(ROOT / "benchmarks/composition")]
+os.environ["DJANGO_SETTINGS_MODULE"] = "composes_web.settings"
+HOME = Path(os.environ["COMPOSES_HOME"])
+django.setup()
+
+# ruff: noqa: E402
+import datasets
+from django.core.management import call_command
+from held_out import MODELS as HELD_OUT_MODELS
+from held_out import held_out
+from plan import BENCHMARKS, FULL, SPACES
+
+from composes_web.projects.models import Project
+from composes_web.stimuli import PlainStimulus
+from evaluation.findings import labelled, people
+from evaluation.findings.run import NOT_TESTED
+from evaluation.services.scoring import score_all
+from evaluation.stats import bootstrap as boot
+from evaluation.stats.correlations import pearson, spearman
+from modeling.files import quiet
+from modeling.registry import get_setup
+from modeling.services import spaces
+
+DOC = ROOT / "docs/results.md"
+MARK = "<!-- What follows is written by benchmarks/results/rebuild.py. -->"
+FIGURES = {
+    "rho_all": "ρ, all ratings",
+    "rho_mean": "ρ, means",
+    "pearson": "Pearson’s r",
+    "accuracy": "Accuracy",
+}
+FEWEST = 20
+
+
+def kept(key, compute):
+    path = HOME / "results" / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.json"
+    if not path.exists():
+        started, found = time.process_time(), compute()
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(found))
+        print(*key, found, f"{time.process_time() - started:.1f} s", file=sys.stderr, flush=True)
+    return json.loads(path.read_text())
+
+
+@cache
+def project_with(space):
+    call_command("space", "list", stdout=sys.stderr)  # It prepares the data folder.
+    project = Project.objects.earliest("pk")
+    if space in SPACES and not spaces.scoring_spaces(project).filter(name=space).exists():
+        files = sorted((datasets.DATA.parent / "corpus").glob("*.txt.xz"))[: SPACES[space]]
+        call_command("space", "build", space, *map(str, files))
+    return project
+
+
+@cache
+def data_of(load, task):
+    return datasets.human_data(load(), task)
+
+
+def correlation(figure, data, values, rows):
+    """The figure with its interval, over whole items."""
+    ratings = data.ratings_of(rows)
+    stimulus = ratings["stimulus"].to_numpy() if figure == "rho_all" else np.flatnonzero(rows)
+    human = ratings["value"].to_numpy() if figure == "rho_all" else data.human[rows]
+    point, statistic = (pearson, boot.pearson_of) if figure == "pearson" else (spearman, boot.spearman_of)
+    [draws] = boot.bootstrap(data.item[stimulus], statistic(values[stimulus, None], human))
+    return point(values[stimulus], human), draws.interval()
+
+
+def score(benchmark, model, space):
+    data = data_of(benchmark.load, benchmark.task)
+    tested = (data.stimuli["split"] == "test").to_numpy()
+    tested = tested if tested.any() else ~tested
+    if not data.labels and get_setup(model, data.task).model.needs != "ratings":
+        data, tested = data.only(tested), tested[tested]
+    texts = data.stimuli[["text", "text2", "context", "bracketing", "bracketing2"]].to_numpy()
+    [scored] = score_all(
+        project=project_with(space),
+        models=[model],
+        stimuli=[PlainStimulus(*row) for row in texts],
+        task=data.task,
+        space=space,
+        progress=quiet,
+        ratings=data,
+    ).values()
+    covered = tested & ~np.isnan(scored.values)
+    clean = covered & ~scored.backed_off
+    found = {"coverage": covered.sum() / (tested & (np.array(scored.reasons) != NOT_TESTED)).sum()}
+    if covered.sum() < FEWEST:
+        return found
+    found["backed_off"] = 1 - clean.sum() / covered.sum()
+    partly = FEWEST <= clean.sum() < covered.sum()
+    if data.labels:
+        given = {} if scored.probabilities is None else {model: scored.probabilities}
+        result = labelled.predict(data, pd.DataFrame({model: scored.values}), given, seed=0)
+        figures, correct = result.models[model], result.correct[model]
+        without = correct[clean[correct.index]].mean() if partly else None
+        return found | {"figure": figures["accuracy"], "interval": figures["accuracy_ci"], "without": without}
+    figure, interval = correlation(benchmark.figure, data, scored.values, covered)
+    without = correlation(benchmark.figure, data, scored.values, clean)[0] if partly else None
+    return found | {"figure": figure, "interval": interval, "without": without}
+
+
+def row_of(benchmark, spec):
+    model, _, space = spec.partition("@")
+    return kept((benchmark.title, model, space or FULL), lambda: score(benchmark, model, space or FULL))
+
+
+def facts_of(benchmark):
+    data = data_of(benchmark.load, benchmark.task)
+    tested = data.stimuli["split"] == "test"
+    overview = people.overview(data, seed=0) if len(data.ratings) else {}
+    ceiling = overview.get("ceiling_all" if benchmark.figure == "rho_all" else "ceiling")
+    shares = data.stimuli["label"][tested if tested.any() else ~tested].value_counts(normalize=True)
+    size = f"{tested.sum():,} test stimuli." if tested.any() else f"{len(tested):,} stimuli."
+    limit = f"Ceiling {number(ceiling)}." if ceiling else "No ceiling: the set has no single ratings."
+    return f"{size} {limit}" + f" The commonest label is {shares.max():.0%} of them." * bool(data.labels)
+
+
+def number(value):
+    return "–" if value is None or np.isnan(value) else f"{value:.3f}".replace("0.", ".")
+
+
+def table(headings, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def section(benchmark):
+    def cells(spec):
+        row = row_of(benchmark, spec)
+        return [
+            f"`{spec}`",
+            number(row.get("figure")),
+            " to ".join(map(number, row.get("interval") or [None])),
+            f"{row['coverage']:.0%}",
+            f"{row['backed_off']:.0%}" if row.get("backed_off") else "",
+            number(row["without"]) if row.get("backed_off") else "",
+            benchmark.published.get(spec, ""),
+        ]
+
+    headings = [
+        "Model",
+        FIGURES[benchmark.figure],
+        "95% interval",
+        "Coverage",
+        "Backed off",
+        "Without",
+        "Published",
+    ]
+    facts = kept((benchmark.title,), lambda: facts_of(benchmark))
+    return f"### {benchmark.title}\n\n{facts}\n\n{table(headings, map(cells, benchmark.models))}"
+
+
+def curves(benchmarks):
+    def cell(row):
+        return f"{number(row.get('figure'))} ({row['coverage']:.0%})"
+
+    rows = [
+        [benchmark.title, f"`{model}`", *(cell(row_of(benchmark, f"{model}@{space}")) for space in SPACES)]
+        for benchmark in benchmarks
+        for model in benchmark.curve
+    ]
+    headings = ["Set", "Model", *(f"{6 * files}M tokens" for files in SPACES.values())]
+    return f"## By corpus size\n\nEach figure is followed by its coverage.\n\n{table(headings, rows)}"
+
+
+def held_out_section():
+    def compute(name):
+        space = spaces.open_space(spaces.get_space(project_with(FULL), FULL))
+        return next(held_out(space, "adjective-noun", [name]))
+
+    found = [kept(("held out", name), lambda name=name: compute(name)) for name in HELD_OUT_MODELS]
+    rows = [[f"`{name}`", number(cosine), f"{rank:.0f}"] for name, cosine, rank, _ in found]
+    shown = table(["Model", "Mean cosine", "Median rank"], rows)
+    return f"## Held-out phrases\n\n{found[0][3]:,} adjective-noun phrases.\n\n{shown}"
+
+
+if __name__ == "__main__":
+    if prefixes := tuple(sys.argv[1:]):
+        print(*(section(each) for each in BENCHMARKS if each.title.startswith(prefixes)), sep="\n\n")
+    else:
+        parts = [MARK, "## Against people", *map(section, BENCHMARKS), held_out_section(), curves(BENCHMARKS)]
+        introduction = DOC.read_text(encoding="utf-8").partition(MARK)[0]
+        DOC.write_text(introduction + "\n\n".join(parts) + "\n", encoding="utf-8")

@@ -1,0 +1,116 @@
+"""Scoring stimuli that nobody has rated, to see what the models cover before paying anyone."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from composes_web.jobs.runner import Attempt
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from evaluation.findings.run import COMMONEST, Progress, Scored, coverage, score_columns
+from evaluation.services.scoring import bracketings, plain_stimulus, score_all
+from evaluation.services.tables import as_json
+from judgments.importing.mapping import guess_stimulus_mapping
+from judgments.importing.sources import open_source
+from judgments.importing.stimuli import read_stimuli
+from judgments.models import StimulusSet
+
+COLUMNS = ("item", "condition", "role", "text", "text2", "context")
+FEW_EXAMPLES = 20
+
+Record = dict[str, Any]  # A stimulus's COLUMNS, and its others under "extra".
+
+
+def read_file(
+    source: Path | bytes, name: str, task: Task, report: Callable[[str], None]
+) -> tuple[list[Record], bool]:
+    """The stimuli, and whether asterisks mark their target words."""
+    table = open_source(source, name).table
+    stimuli = read_stimuli(table, guess_stimulus_mapping(table, task), paired=task.paired)
+    for note in stimuli.notes:
+        report(note)
+    return [
+        {name: getattr(row, name) for name in (*COLUMNS, "extra")} for row in stimuli.rows
+    ], stimuli.marks_target
+
+
+def read_set(stimulus_set: StimulusSet) -> tuple[list[Record], bool]:
+    return [dict(row) for row in stimulus_set.stimuli.values(*COLUMNS, "extra")], stimulus_set.marks_target
+
+
+def score(
+    *,
+    project: Project,
+    records: Sequence[Record],
+    marked: bool,
+    task: Task,
+    models: Sequence[str],
+    space: str,
+    progress: Progress,
+) -> dict[str, Any]:
+    """The stimuli's `table` with each model's scores beside it, and what each of the `models` covers."""
+    plain = [
+        plain_stimulus(row["text"], row["text2"], row["context"], *bracketings(row["extra"]), marked=marked)
+        for row in records
+    ]
+    scored = score_all(
+        project=project, models=models, stimuli=plain, task=task, space=space, progress=progress
+    )
+    own = pd.DataFrame([{name: row[name] for name in COLUMNS} | row["extra"] for row in records])
+    examples = {
+        f"{name}_examples": [
+            "; ".join(f"{function}: {count}" for function, count in each) for each in found.functions
+        ]
+        for name, found in scored.items()
+        if any(found.functions)
+    }
+    scores = score_columns(scored).assign(**examples)
+    own = own.loc[:, (own != "").any()].rename(columns={name: f"{name} (kept)" for name in scores})
+    return {
+        "stimuli": len(plain),
+        "table": as_json(pd.concat([own, scores], axis=1)),
+        "models": [_summary(name, found) for name, found in scored.items()],
+    }
+
+
+def _summary(name: str, scored: Scored) -> Record:
+    """Lists, since a database may reorder a mapping. Functions with the fewest examples come first."""
+    row, used = coverage(name, scored), Counter(each for found in scored.functions for each in found)
+    functions = sorted(
+        ((*each, stimuli) for each, stimuli in used.items()), key=lambda f: (f[1], -f[2], f[0])
+    )
+    return {key: row[key] for key in ("name", "coverage", "covered", "backed_off", "origin")} | {
+        "not_covered": list(row["not_covered"].items()),
+        "backoffs": list(row["backoffs"].items()),
+        "functions": functions,
+        "scarce": sum(examples < FEW_EXAMPLES for _, examples, _ in functions),
+    }
+
+
+def remarks(result: dict[str, Any]) -> list[str]:
+    """What a command says beside its table."""
+    lines, total = [], result["stimuli"]
+    for model in result["models"]:
+        name = model["name"]
+        if missed := total - model["covered"]:
+            lines.append(f"{name} does not cover {missed:,} of {total:,} stimuli: see {name}_not_covered.")
+        if model["backed_off"]:
+            lines.append(
+                f"{name} backs off on {model['backed_off']:,} of {total:,} stimuli: see {name}_backoffs."
+            )
+            lines += [f"  {reason} ({count:,})" for reason, count in model["backoffs"][:COMMONEST]]
+        if model["scarce"]:
+            lines.append(
+                f"{model['scarce']:,} of the {len(model['functions']):,} functions of {name} have fewer than "
+                f"{FEW_EXAMPLES} training examples: see {name}_examples."
+            )
+        if model["origin"]:
+            lines.append(f"{name}: {model['origin']}")
+    return lines
+
+
+def score_as_job(attempt: Attempt, *, task: str, **given: Any) -> dict[str, Any]:
+    return score(project=attempt.job.project, task=Task(task), progress=attempt.progress, **given)

@@ -1,0 +1,123 @@
+"""The part of a form that picks models, their settings and a space. It all comes from the registry."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django import forms
+
+from composes_web.errors import UserError
+from composes_web.projects.models import Project
+from composes_web.stimuli import Task
+from modeling.registry import MODELS, Model, Parameter, Setup, get_setup, tables
+from modeling.registry.entry import spell
+from modeling.services import scoring, spaces
+
+ALWAYS_OPEN = ("Functions", "Uploaded scores")
+
+
+def _field(parameter: Parameter) -> forms.Field:
+    """The registry checks what is typed, so every value stays text."""
+    label, choices = parameter.name.replace("_", " ").capitalize(), list(parameter.choices)
+    shown: dict[str, Any] = {"label": label, "help_text": parameter.help, "initial": spell(parameter.default)}
+    if choices := ["yes", "no"] if isinstance(parameter.default, bool) else choices:
+        return forms.ChoiceField(choices=[(each, each) for each in choices], required=False, **shown)
+    return forms.CharField(max_length=300, required=False, **shown)
+
+
+class ModelPicker(forms.Form):
+    """`cleaned_data["models"]` holds setups' names. Show it with `modeling/_picker.html`.
+
+    Without a `task`, only settings that every task shares are offered. `ready` adds setups, with summaries.
+    """
+
+    space = forms.ChoiceField(required=False, help_text="The word vectors, for the models that compose them.")
+    models = forms.MultipleChoiceField(required=False)
+    more = forms.CharField(
+        label="Further setups",
+        help_text="To compare two settings of one model, add one a line: lexical-function:estimator=pls",
+        widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
+        max_length=2000,
+        required=False,
+    )
+
+    def __init__(
+        self,
+        data: Any,
+        files: Any = None,
+        *,
+        project: Project,
+        task: Task | None,
+        offered: Iterable[Model],
+        ticked: Sequence[str],
+        ready: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        super().__init__(data, files)
+        self.project, self.task, self.ready = project, task, dict(ready)
+        self.offered = {model.name: model for model in offered}
+        named = {space.name: space for space in spaces.scoring_spaces(project)}
+        self.features = {
+            name: sorted(scoring.features(space)) for name, space in ({"": None} | named).items()
+        }
+        fields = dict[str, Any](self.fields)
+        fields["space"].choices = [
+            (name, name or "default (made from the encoder)") for name in self.features
+        ]
+        fields["models"].choices = [(name, name) for name in [*self.offered, *self.ready]]
+        fields["models"].initial = list(ticked)
+        for model in self.offered.values():
+            self.fields |= {key: _field(parameter) for key, parameter in self._settings(model).items()}
+
+    def _settings(self, model: Model) -> dict[str, Parameter]:
+        return {
+            f"{model.name}-{each.name}": each for each in model.parameters if each.task in (None, self.task)
+        }
+
+    @property
+    def families(self) -> list[dict[str, Any]]:
+        ticked, found = self["models"].value() or [], dict[str, list[dict[str, Any]]]()
+        for model in self.offered.values():
+            found.setdefault(model.family, []).append(
+                {
+                    "name": model.name,
+                    "summary": model.summary,
+                    "requires": model.requires,
+                    "needs": tables.REQUIREMENTS.get(model.requires, ""),
+                    "missing": "" if model.installed else model.extra,
+                    "settings": [self[key] for key in self._settings(model)],
+                }
+            )
+        if self.ready:
+            found["Uploaded scores"] = [{"name": name, "summary": text} for name, text in self.ready.items()]
+        return [
+            {
+                "title": title,
+                "models": [each | {"ticked": each["name"] in ticked} for each in models],
+                "open": title in ALWAYS_OPEN or any(each["name"] in ticked for each in models),
+            }
+            for title, models in found.items()
+        ]
+
+    def _setup(self, written: str, typed: dict[str, Any]) -> Setup:
+        if model := self.offered.get(written):
+            given = {each.name: typed[key] for key, each in self._settings(model).items() if typed.get(key)}
+            return Setup.of(model, self.task or model.tasks[0], given)
+        model = MODELS.get(written.partition(":")[0].strip())
+        return get_setup(written, self.task or (model.tasks[0] if model else Task.SIMILARITY))
+
+    def clean(self) -> dict[str, Any]:
+        typed = dict(self.cleaned_data)
+        lines = filter(None, map(str.strip, typed.pop("more", "").splitlines()))
+        try:
+            setups = [self._setup(name, typed) for name in typed.get("models", [])]
+            setups += [self._setup(line, {}) for line in lines]
+            for setup in setups:
+                scoring.check(
+                    project=self.project, models=[setup.name], task=setup.task, space=typed.get("space", "")
+                )
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from error
+        if not setups:
+            raise forms.ValidationError("Choose at least one model.")
+        own = {key for model in self.offered.values() for key in self._settings(model)}
+        kept = {key: value for key, value in typed.items() if key not in own}
+        return kept | {"models": list(dict.fromkeys(setup.name for setup in setups))}

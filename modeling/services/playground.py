@@ -1,0 +1,164 @@
+"""One phrase or two, as several models see them."""
+
+import time
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from composes_web.errors import UserError
+from composes_web.jobs.runner import Attempt
+from composes_web.projects.models import Project
+from composes_web.stimuli import PlainStimulus, Task
+from modeling.files import Progress
+from modeling.grammar import Parser, Side, display
+from modeling.grammar.bracketing import MARK
+from modeling.models import Space
+from modeling.registry import MODELS, Setup, get_setup
+from modeling.registry.measures import MEASURES
+from modeling.scorers import Score
+from modeling.services import scoring, spaces
+from modeling.spaces.lookup import read_texts
+
+NEIGHBOURS = 8
+PATIENCE_SECONDS = 4
+OWN_MEASURE = "the model’s own"
+
+
+class TooSlow(Exception):
+    """Something has to be trained or downloaded first, which is a job's work."""
+
+
+def explore_briefly(project: Project, **question: Any) -> dict[str, Any] | None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+
+    def impatient(share: float, message: str) -> None:
+        if time.monotonic() > deadline:
+            raise TooSlow
+
+    try:
+        return explore(project, impatient, **question)
+    except TooSlow:
+        return None
+
+
+def explore_as_job(attempt: Attempt, **question: Any) -> dict[str, Any]:
+    return explore(attempt.job.project, attempt.progress, **question)
+
+
+def _side(typed: str) -> Side:
+    """What is typed is its own bracketing, if it has brackets or word classes."""
+    return (" ".join(MARK.sub(" ", typed).split()), typed) if MARK.search(typed) else (typed, "")
+
+
+def explore(
+    project: Project, progress: Progress, *, texts: list[str], models: list[str], space: str
+) -> dict[str, Any]:
+    sides, found = list(map(_side, texts)), spaces.get_space(project, space) if space else None
+    derivations = Parser("auto", settings.COMPOSES_SPACY_MODEL).derive_all(sides)
+    if problems := [
+        f"In “{text}”, {each.problem}." for (text, _), each in derivations.items() if each.problem
+    ]:
+        raise UserError(" ".join(problems))
+    questions = [
+        (f"Plausibility of “{a}”", Task.PLAUSIBILITY, PlainStimulus(a, bracketing=b)) for a, b in sides
+    ]
+    if len(sides) == 2:
+        (first, a), (second, b) = sides
+        pair = PlainStimulus(first, second, bracketing=a, bracketing2=b)
+        questions[:0] = [
+            ("Similarity", Task.SIMILARITY, pair),
+            ("The first entails the second", Task.ENTAILMENT, pair),
+        ]
+
+    columns = []
+    for done, name in enumerate(models):
+
+        def report(share: float, message: str, done: int = done, name: str = name) -> None:
+            progress(done / len(models), f"{name}: {message}")
+
+        report(0, "Loading")
+        columns.append(_Column(project, name, found, report, [question[1:] for question in questions]))
+    return {
+        "trees": [
+            {"text": text, "route": each.route, "backoff": each.backoff}
+            | {"formula": display.formula(each.tree), "tree": display.as_json(each.tree)}
+            for (text, _), each in derivations.items()
+            if each.tree
+        ],
+        "models": [column.notes() for column in columns],
+        "groups": [
+            {"title": title, "rows": rows}
+            for place, (title, task, _) in enumerate(questions)
+            if (rows := _rows(task, [column.scores[place] for column in columns]))
+        ],
+        "neighbours": [
+            {"text": text, "cells": [column.neighbours.get(text, []) for column in columns]}
+            for text in dict.fromkeys(text for text, _ in sides)
+            if any(text in column.neighbours for column in columns)
+        ],
+    }
+
+
+def _rows(task: Task, columns: list[dict[str, Score]]) -> list[dict[str, Any]]:
+    summaries = {name: measure.summary for name, measure in MEASURES[task].items()} | {OWN_MEASURE: ""}
+    return [
+        {"name": name, "summary": summary, "cells": [c[name].value if name in c else None for c in columns]}
+        for name, summary in summaries.items()
+        if any(name in column for column in columns)
+    ]
+
+
+class _Column:
+    """One model's score by every measure that it has, for each question."""
+
+    def __init__(
+        self,
+        project: Project,
+        name: str,
+        space: Space | None,
+        progress: Progress,
+        questions: list[tuple[Task, PlainStimulus]],
+    ) -> None:
+        self.project, self.name, self.space, self.progress = project, name, space, progress
+        self.model = MODELS[name.partition(":")[0]]
+        self.neighbours: dict[str, list[tuple[str, float]]] = {}
+        self.scores = [self._measure(*question) for question in questions]
+
+    def _measure(self, task: Task, stimulus: PlainStimulus) -> dict[str, Score]:
+        if task not in self.model.tasks:
+            return {}
+        setup = get_setup(self.name, task)
+        if (choice := self.model.parameters_for(task).get("measure")) is None:
+            return {OWN_MEASURE: self._score(setup, stimulus)}
+        setups = {
+            name: Setup(self.model, task, {**setup.changed, "measure": name}) for name in choice.choices
+        }
+        features = scoring.features(self.space)
+        return {
+            name: self._score(each, stimulus) for name, each in setups.items() if not each.obstacle(features)
+        }
+
+    def _score(self, setup: Setup, stimulus: PlainStimulus) -> Score:
+        source, options = scoring.prepare(self.project, setup, self.space, self.progress)
+
+        def watch(text: str, vector: np.ndarray) -> None:
+            if text not in self.neighbours and vector.any():
+                own = read_texts(source, [text])[text].labels
+                self.neighbours[text] = source.nearest(vector, NEIGHBOURS, skip=own)
+
+        if "measure" in options:
+            options["watch"] = watch
+        return scoring.scorer(setup)([stimulus], setup.task, source, self.progress, **options)[0]
+
+    def notes(self) -> dict[str, Any]:
+        scores = [score for answers in self.scores for score in answers.values()]
+        return {
+            "name": self.name,
+            "from_encoder": scoring.learns_from_encoder(
+                get_setup(self.name, self.model.tasks[0]), self.space
+            ),
+            "reasons": list(dict.fromkeys(score.reason for score in scores if score.reason)),
+            "backoffs": list(dict.fromkeys(each for score in scores for each in score.backoffs)),
+            "functions": list(dict.fromkeys(each for score in scores for each in score.functions)),
+        }

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from composes_web.errors import UserError
+from composes_web.jobs import services as jobs
+from composes_web.jobs.models import Job
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects import access
+from composes_web.projects.models import Project, Role
+from modeling.picker import ModelPicker
+from modeling.registry import MODELS
+
+HANDLER = "modeling.services.playground.explore_as_job"
+TICKED = ("additive", "multiplicative", "lexical-function")
+MOST_MODELS = 8
+
+
+class PlaygroundForm(ModelPicker):
+    text = forms.CharField(
+        label="A phrase or sentence",
+        help_text="Brackets fix the parse: old (men and women). /N, /V, /A and /R fix a word’s class.",
+        initial="pandas eat bamboo",
+        max_length=300,
+    )
+    text2 = forms.CharField(
+        label="Another, to compare", initial="bamboo eats pandas", max_length=300, required=False
+    )
+
+    def __init__(self, data: Any, project: Project) -> None:
+        offered = [model for model in MODELS.values() if model.stands_alone]
+        super().__init__(data, project=project, task=None, offered=offered, ticked=TICKED)
+
+
+@page
+def playground(request: HttpRequest) -> HttpResponse:
+    project, answer = access.current_project(request), None
+    form = PlaygroundForm(request.POST if request.method == "POST" else None, project)
+    if form.is_valid():
+        from modeling.services.playground import explore_briefly
+
+        given = form.cleaned_data
+        question = {"texts": list(filter(None, [given["text"], given["text2"]]))}
+        question |= {"models": given["models"], "space": given["space"]}
+        with form_errors(form):
+            if len(given["models"]) > MOST_MODELS:
+                raise UserError(f"Choose up to {MOST_MODELS} models to see side by side.")
+            if (answer := explore_briefly(project, **question)) is None:
+                return redirect(_queue(request, project, question))
+    return render_page(request, "modeling/playground.html", "Playground", form=form, answer=answer)
+
+
+def _queue(request: HttpRequest, project: Project, question: dict[str, Any]) -> str:
+    if not access.has_role(request, Role.EDITOR):
+        raise UserError("These models have to be trained first. Ask an editor to try them here.")
+    job = jobs.enqueue(
+        project=project, title="Train models for the playground", handler=HANDLER, params=question
+    )
+    link = reverse("playground-job", args=[job.pk])
+    Job.objects.filter(pk=job.pk).update(link=link)
+    return link
+
+
+@page
+def from_job(request: HttpRequest, pk: int) -> HttpResponse:
+    job = access.get_scoped(request, Job.objects.filter(handler=HANDLER), pk=pk)
+    form, asked = PlaygroundForm(None, job.project), job.params
+    plain = [name for name in asked["models"] if name in MODELS]
+    form.initial = dict(zip(("text", "text2"), [*asked["texts"], ""], strict=False)) | {
+        "space": asked["space"],
+        "models": plain,
+        "more": "\n".join(name for name in asked["models"] if name not in plain),
+    }
+    return render_page(
+        request, "modeling/playground.html", "Playground", form=form, answer=job.result, job=job
+    )
