@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from composes_web.errors import UserError
 from composes_web.jobs.models import Job
 from composes_web.jobs.runner import run_here
-from composes_web.projects.models import Project, Role
+from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
 from modeling.registry import get_setup
@@ -108,7 +108,7 @@ def test_a_run_gives_results_with_and_without_backoffs(tiny, tmp_path, sign_in):
         "--rating",
         "rating",
     )
-    editor, name = sign_in(Role.EDITOR), "lexical-function:measure=length,sharing=no"
+    editor, name = sign_in("editor"), "lexical-function:measure=length,sharing=no"
     chosen = {
         "models": ["lexical-function"],
         "lexical-function-sharing": "no",
@@ -130,7 +130,7 @@ def test_a_run_gives_results_with_and_without_backoffs(tiny, tmp_path, sign_in):
 
 
 def test_the_page_scores_typed_pairs_for_its_own_project_only(tiny, sign_in):
-    editor = sign_in(Role.EDITOR)
+    editor = sign_in("editor")
     asked = tiny | {"models": ["lexical-function"], "typed": "old dog | old dog\n\nold <b>wug | cat"}
     assert "has no second text" in editor.post("/admin/score/?task=similarity", asked | {"typed": "dog"}).text
 
@@ -148,7 +148,7 @@ def test_the_page_scores_typed_pairs_for_its_own_project_only(tiny, sign_in):
 
 
 def test_the_playground_shows_models_side_by_side_and_leaves_slow_work_to_a_job(tiny, sign_in, monkeypatch):
-    editor = sign_in(Role.EDITOR)
+    editor = sign_in("editor")
     asked = tiny | {
         "text": "dogs chased cats",
         "text2": "cats chased dogs",
