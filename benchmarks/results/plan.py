@@ -28,7 +28,7 @@ def with_measures(model, measures):
     return [f"{model}:measure={measure}" for measure in measures.split()]
 
 
-BASELINES = ["overlap", "additive", "sif", "encoder"]
+BASELINES = ["overlap", "additive", "sif", "sif:a=0.001", "encoder"]
 MIXTURES = [
     "weighted-additive",
     "multiplicative",

@@ -2,9 +2,11 @@
 
 from composes_web.stimuli import Task
 from modeling.registry.composition import measure_settings
-from modeling.registry.entry import Model
+from modeling.registry.entry import Model, Parameter
 from modeling.registry.modern import ENCODER
 
+# The best of 0.0001, 0.001, 0.003 and 0.01 on the training splits of SICK and the STS benchmark.
+SIF_A = 0.003
 MEASURES_OF_SUMS = {Task.PLAUSIBILITY: "length", Task.SIMILARITY: "cosine", Task.ENTAILMENT: "containment"}
 
 
@@ -33,7 +35,10 @@ ENTRIES = [
         module="modeling.scorers.sif",
         needs="space",
         measures=_measures_of_sums("frequency-weighted word vectors"),
-        parameters=measure_settings(MEASURES_OF_SUMS),
+        parameters=(
+            *measure_settings(MEASURES_OF_SUMS),
+            Parameter("a", "The frequency at which a word counts half.", SIF_A, limits=(1e-6, 1)),
+        ),
         citation="Arora, Liang and Ma (2017), A simple but tough-to-beat baseline for sentence embeddings",
         by_default=True,
     ),

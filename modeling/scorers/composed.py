@@ -17,7 +17,7 @@ from modeling.scorers import Score
 from modeling.scorers.vectors import Composed, Watch, score_vectors
 from modeling.spaces.lookup import Reading, read_texts
 from modeling.spaces.store import VectorSpace
-from modeling.text import is_function_word
+from modeling.text import is_function_word, lemma
 
 PARSING_SHARE = 0.5
 
@@ -38,6 +38,9 @@ def read_trees(
     }
     readings = read_texts(space, {word for found in words.values() for word in found})
     labels = {word: " ".join(reading.labels) for word, reading in readings.items() if reading.labels}
+    if space.manifest.get("recipe", {}).get("unit") == "lemma":
+        # A few inflected forms have rows of their own, but the corpus's phrases are under the lemma.
+        labels |= {word: stem for word in labels if (stem := lemma(word.lower())) in space.index}
     texts, trees = {}, {}
     for side, derivation in derivations.items():
         if derivation.tree is None:

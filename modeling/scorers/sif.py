@@ -14,12 +14,12 @@ import numpy as np
 from composes_web.errors import UserError
 from composes_web.stimuli import PlainStimulus, Task
 from modeling.files import Progress, quiet
+from modeling.registry.baselines import SIF_A
 from modeling.scorers import Score
 from modeling.scorers.additive import score_sums
 from modeling.scorers.vectors import Watch
 from modeling.spaces.store import VectorSpace
 
-A = 0.001
 COMMON_WORDS = 10_000
 
 
@@ -29,6 +29,7 @@ def score(
     source: VectorSpace,
     progress: Progress = quiet,
     *,
+    a: float = SIF_A,
     measure: str = "",
     watch: Watch | None = None,
 ) -> list[Score]:
@@ -37,10 +38,10 @@ def score(
             f"sif needs word frequencies, and there are none for the language “{source.language}”. "
             "Build the space from a corpus, or use additive."
         )
-    common = common_direction(source)
+    common = common_direction(source, a)
 
     def weight(label: str) -> float:
-        return A / (A + source.probabilities.get(label.lower(), 0.0))
+        return a / (a + source.probabilities.get(label.lower(), 0.0))
 
     def direction(label: str) -> np.ndarray:
         vector = source.unit(label)
@@ -50,11 +51,11 @@ def score(
 
 
 @lru_cache(maxsize=2)
-def common_direction(space: VectorSpace) -> np.ndarray:
+def common_direction(space: VectorSpace, a: float) -> np.ndarray:
     """The unit vector along sum p(w) a / (a + p(w)) v(w) over the commonest words; zero if none is known."""
     known = space.probabilities.keys() & space.index.keys()
     words = heapq.nlargest(COMMON_WORDS, known, key=lambda word: (space.probabilities[word], word))
     rows = np.array([space.index[word] for word in words], dtype=np.intp)
     p = np.array([space.probabilities[word] for word in words])
-    mean = (p * A / (A + p) / space.norms[rows]) @ space.vectors[rows]
+    mean = (p * a / (a + p) / space.norms[rows]) @ space.vectors[rows]
     return mean / (np.linalg.norm(mean) or 1.0)

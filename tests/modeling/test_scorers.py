@@ -88,7 +88,7 @@ def test_sif_follows_its_formula(scratch):
         scratch(), words=words, vectors=vectors, facts={"tokens": 10**5}, parts={"frequencies": counts}
     )
     p = counts / 10**5
-    weighted = vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * (0.001 / (0.001 + p))[:, None]
+    weighted = vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * (0.003 / (0.003 + p))[:, None]
     common = p @ weighted / np.linalg.norm(p @ weighted)
     u, v = (s - (s @ common) * common for s in (weighted[[0, 1]].mean(0), weighted[[0, 2, 3]].mean(0)))
 

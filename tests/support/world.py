@@ -92,6 +92,23 @@ def world(project, make_study, sign_in, tmp_path):
     formula = {"formula": "rating ~ condition + (1 | participant)", "against": "", "family": ""}
     fitted = analyses.start(study=study, settings=formula | {"coding": "sum", "reml": True}, send=False)
     issue(user=owner, name=f"{SECRET} token")
+
+    def asked(handler, **params):
+        job = project.jobs.create(
+            title=SECRET, handler=handler, params=params | {"models": ["overlap"], "space": ""}
+        )
+        run_here(job)
+        return job.pk
+
+    pair = {
+        "item": "1",
+        "condition": "",
+        "role": "",
+        "text": SECRET,
+        "text2": "apple",
+        "context": "",
+        "extra": {},
+    }
     return {
         "project": project.pk,
         "member": editor.memberships.get().pk,
@@ -112,6 +129,10 @@ def world(project, make_study, sign_in, tmp_path):
         "upload": project.uploaded_scores.create(name=SECRET, task="similarity", size=0, rows=[]).pk,
         "run": done(run),
         "job": run.job.pk,
+        "playground": asked("modeling.services.playground.explore_as_job", texts=[SECRET]),
+        "scored": asked(
+            "evaluation.services.unrated.score_as_job", records=[pair], marked=False, task="similarity"
+        ),
         "analysis": done(fitted),
         "power": done(power.start(study=study, settings=simulated, send=False)),
     }
