@@ -104,6 +104,7 @@ def known_models(monkeypatch):
         return [one(model, stimulus.text) for stimulus in stimuli]
 
     monkeypatch.setattr("modeling.services.scoring.score", score)
+    monkeypatch.setattr("modeling.services.pretrained.credit", lambda setup: "")
 
 
 @pytest.fixture
