@@ -45,7 +45,7 @@ def score(
     """Held-out scores, and a sentence on how they came about. `base` is another model's, if it takes one."""
     if setup.model.name == "overlap-head":
         design = _overlap_head(context, base)
-    elif readers := pretrained.open_readers(setup):
+    elif readers := pretrained.open_readers(setup, context.progress):
         design = _pretrained_head(context, **readers)
     else:
         design = _classifier(context, blind=setup.model.name == "second-phrase")

@@ -3,17 +3,16 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
-from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
+from huggingface_hub.errors import CachedRepoTreeNotFoundError, HFValidationError, LocalEntryNotFoundError
 from tokenizers import Encoding, Tokenizer
 
 from composes_web.errors import UserError
-from modeling.files import read_json
+from modeling.files import DOWNLOADING, Progress, quiet, read_json
 
 # Weights, as patterns of which the first must match. Not the quantised ONNX file, whose vectors shift with
 # the other texts in the batch.
@@ -33,10 +32,10 @@ Weights = tuple[str, ...]
 class Source:
     """`name` is a folder if it is absolute or starts with a dot, and else a name on the hub."""
 
-    def __init__(self, name: str, *accepted: Weights) -> None:
+    def __init__(self, name: str, accepted: Sequence[Weights], progress: Progress = quiet) -> None:
         self.name = name
         local = Path(name).is_absolute() or name.startswith(".")
-        self.folder = Path(name) if local else _download(name, accepted)
+        self.folder = Path(name) if local else _cached(name, accepted) or _download(name, accepted, progress)
         self.title = self.folder.name if local else name
         present = {path.relative_to(self.folder).as_posix() for path in self.folder.glob("*/*")}
         present |= {path.name for path in self.folder.glob("*")}
@@ -92,11 +91,17 @@ def _choose(title: str, files: Sequence[str], accepted: Sequence[Weights]) -> tu
     )
 
 
-def _download(name: str, accepted: Sequence[Weights]) -> Path:
+def _cached(name: str, accepted: Sequence[Weights]) -> Path | None:
     try:
-        with suppress(CachedRepoTreeNotFoundError, LocalEntryNotFoundError):
-            _, files = _choose(name, [file.path for file in hub.get_cached_repo_tree(name)], accepted)
-            return Path(hub.snapshot_download(name, allow_patterns=files, local_files_only=True))
+        _, files = _choose(name, [file.path for file in hub.get_cached_repo_tree(name)], accepted)
+        return Path(hub.snapshot_download(name, allow_patterns=files, local_files_only=True))
+    except (CachedRepoTreeNotFoundError, LocalEntryNotFoundError, HFValidationError):
+        return None
+
+
+def _download(name: str, accepted: Sequence[Weights], progress: Progress) -> Path:
+    progress(0, f"{DOWNLOADING} the model {name}")
+    try:
         # A download retries for minutes when there is no network; this one request does not.
         listed = hub.model_info(name, files_metadata=True, timeout=CONNECT_SECONDS).siblings or []
         sizes = {file.rfilename: file.size or 0 for file in listed}

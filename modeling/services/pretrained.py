@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from composes_web.errors import UserError
+from modeling.files import Progress, quiet
 from modeling.registry import Setup
 
 READERS = {
@@ -51,12 +52,12 @@ def check(setup: Setup) -> None:
         locate(name)
 
 
-def open_reader(kind: str, name: str) -> Any:
-    return import_string(READERS[kind])(locate(name), settings.COMPOSES_HOME / "cache" / "outputs")
+def open_reader(kind: str, name: str, progress: Progress = quiet) -> Any:
+    return import_string(READERS[kind])(locate(name), settings.COMPOSES_HOME / "cache" / "outputs", progress)
 
 
-def open_readers(setup: Setup) -> dict[str, Any]:
-    return {key: open_reader(*named) for key, named in _named(setup).items()}
+def open_readers(setup: Setup, progress: Progress = quiet) -> dict[str, Any]:
+    return {key: open_reader(*named, progress) for key, named in _named(setup).items()}
 
 
 def credit(setup: Setup) -> str:

@@ -88,7 +88,7 @@ def prepare(
         raise UserError(f"{setup.name} works only in a run on a study. Use composes evaluate, or New run.")
     elif setup.model.needs:
         progress(0, f"Loading the {setup.model.needs}")
-        source = pretrained.open_reader(setup.model.needs, str(options.pop("model", "")))
+        source = pretrained.open_reader(setup.model.needs, str(options.pop("model", "")), progress)
     if "parser" in options:
         from modeling.grammar import Parser
 

@@ -150,7 +150,7 @@ def test_a_researcher_names_an_offered_folder_but_never_a_path(project, settings
     monkeypatch.chdir(tiny_models.parent)
     asked = []
     monkeypatch.setattr(
-        "modeling.pretrained.sources._download", lambda name, _: asked.append(name) or tiny_models / "lm"
+        "modeling.pretrained.sources._download", lambda name, *_: asked.append(name) or tiny_models / "lm"
     )
     pretrained.open_reader("language model", f"{tiny_models.name}/lm")
     assert asked == [f"{tiny_models.name}/lm"]
