@@ -8,6 +8,7 @@ by cosine to the prediction, among all words and all phrases of its kind.
 
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from modeling.composition.functions import FullAdditive, FullLexical, LexicalFun
 from modeling.composition.mixtures import Dilation, Mixture
 from modeling.composition.plan import Join
 from modeling.files import quiet
+from modeling.networks.composer import Network
 from modeling.spaces.store import VectorSpace
 
 FEWEST_PHRASES = 20
@@ -37,6 +39,7 @@ MODELS = {
     "lexical-function:estimator=elastic-net": lambda source: LexicalFunction(
         source, training=Training("elastic-net")
     ),
+    **{form: partial(Network, form) for form in ("recursive", "untied", "matrix-vector")},
 }
 
 

@@ -40,11 +40,14 @@ MIXTURES = [
 PLS, ORIGINAL_PLF = "lexical-function:estimator=pls,sharing=no", "plf:sharing=no,own_vector=yes"
 FUNCTIONS = ["lexical-function", "lexical-function:sharing=no", PLS, "full-lexical"]
 ELASTIC_NET, FROM_ENCODER = "lexical-function:estimator=elastic-net", "lexical-function@default"
-PHRASES = [*BASELINES, *MIXTURES, *FUNCTIONS, FROM_ENCODER]
+NETWORKS = ["recursive", "untied", "matrix-vector"]
+PHRASES = [*BASELINES, *MIXTURES, *FUNCTIONS, FROM_ENCODER, *NETWORKS]
 CLAUSES = ["relational", "kronecker", "two-matrix"]
 TRANSITIVES = [*PHRASES, "plf", ORIGINAL_PLF, "ccg-tensor", "multi-step", "low-rank", *CLAUSES]
 SENTENCES = [*BASELINES, "weighted-additive", "full-additive", "lexical-function", "plf"]
 STS_HEADS = [f"overlap-head:base={base}" for base in ("none", "additive", "sif", "plf")]
+HEADS, CLASSIFIERS = ["encoder-head", "nli-head"], ["classifier", "second-phrase"]
+LANGUAGE_MODELS = ["surprisal", "slor"]
 PREFERENCES = ["preference", "pair-count"]
 PLAUSIBILITY = [
     "additive",
@@ -74,7 +77,9 @@ def _ml2010(title, kind, pattern, figures):
 
 def _sts(title, load, published):
     curve = STS_HEADS[2:] if published else []
-    return Benchmark(title, load, "similarity", "pearson", SENTENCES + STS_HEADS, published, curve)
+    return Benchmark(
+        title, load, "similarity", "pearson", [*SENTENCES, *STS_HEADS, "encoder-head"], published, curve
+    )
 
 
 def _sp10k(title, relation, pattern, curve=()):
@@ -116,9 +121,21 @@ BENCHMARKS = [
         ["additive", "plf", "relational", "kronecker"],
     ),
     Benchmark("gs2012", datasets.gs2012, "similarity", "rho_all", TRANSITIVES),
-    Benchmark("sick, relatedness", datasets.sick, "similarity", "rho_mean", SENTENCES, curve=["sif"]),
     Benchmark(
-        "sick, entailment", partial(datasets.sick, labels=True), "entailment", "accuracy", [*BASELINES, "plf"]
+        "sick, relatedness",
+        datasets.sick,
+        "similarity",
+        "rho_mean",
+        [*SENTENCES, *NETWORKS, *HEADS],
+        curve=["sif"],
+    ),
+    Benchmark(
+        "sick, entailment",
+        partial(datasets.sick, labels=True),
+        "entailment",
+        "accuracy",
+        [*BASELINES, "plf", "nli", *HEADS],
+        {"encoder-head": ".863 (InferSent)"},
     ),
     _sts(
         "sts2012-msrvid",
@@ -137,7 +154,7 @@ BENCHMARKS = [
         datasets.vecchi,
         "plausibility",
         "rho_mean",
-        [*PLAUSIBILITY, *OF_WHOLES],
+        [*PLAUSIBILITY, *OF_WHOLES, *NETWORKS, *LANGUAGE_MODELS],
         curve=["lexical-function", "preference"],
     ),
     Benchmark(
@@ -145,7 +162,7 @@ BENCHMARKS = [
         datasets.events_adapt,
         "plausibility",
         "rho_mean",
-        [*PLAUSIBILITY, *OF_WHOLES, "plf", *CLAUSES, "encoder"],
+        [*PLAUSIBILITY, *OF_WHOLES, "plf", *CLAUSES, "encoder", *LANGUAGE_MODELS, "encoder-head"],
     ),
     _sp10k("objects", "dobj", "head/V dependent/N", PREFERENCES),
     _sp10k("subjects", "nsubj", "dependent/N head/V"),
@@ -153,11 +170,19 @@ BENCHMARKS = [
     _baroni(
         "nouns",
         ["positive-examples.txtinput", "negative-examples.txtinput"],
-        [*INCLUSION, "encoder", "classifier", "second-phrase"],
+        [*INCLUSION, "encoder", *CLASSIFIERS],
         {"additive:measure=balapinc": f".70 {WWB}"},
     ),
     _baroni(
-        "adjective-noun", ["posInput", "negativeInput__random1246"], [*INCLUSION, "lexical-function"], {}
+        "adjective-noun",
+        ["posInput", "negativeInput__random1246"],
+        [*INCLUSION, "lexical-function", *CLASSIFIERS],
+        {},
     ),
-    _baroni("quantifiers", ["q1n__q2n.pairs"], ["additive", "lexical-function"], {}),
+    _baroni(
+        "quantifiers",
+        ["q1n__q2n.pairs"],
+        ["additive", "lexical-function", *CLASSIFIERS],
+        {"classifier": f".78 {WWB}"},
+    ),
 ]

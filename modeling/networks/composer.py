@@ -11,7 +11,7 @@ from modeling.composition.examples import Source, word_vectors
 from modeling.composition.plan import Composer, Join, Plan, grouped
 from modeling.files import Progress, quiet
 from modeling.networks import network, training
-from modeling.scorers.compositions import _scorer
+from modeling.scorers.compositions import scorer_of
 from modeling.spaces.store import VectorSpace
 from modeling.trained import trained
 
@@ -79,6 +79,6 @@ class Network(Composer):
         return int(self.uses[self.words[join.functor]]) if join.functor in self.words else 0
 
 
-recursive = _scorer(partial(Network, "recursive"))
-untied = _scorer(partial(Network, "untied"))
-matrix_vector = _scorer(partial(Network, "matrix-vector"))
+recursive = scorer_of(partial(Network, "recursive"))
+untied = scorer_of(partial(Network, "untied"))
+matrix_vector = scorer_of(partial(Network, "matrix-vector"))

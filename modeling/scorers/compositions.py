@@ -17,7 +17,7 @@ from modeling.scorers.vectors import Watch
 from modeling.spaces.store import VectorSpace
 
 
-def _scorer(make: Callable[..., Composer]) -> Callable[..., list[Score]]:
+def scorer_of(make: Callable[..., Composer]) -> Callable[..., list[Score]]:
     def score(
         stimuli: Sequence[PlainStimulus],
         task: Task,
@@ -44,31 +44,31 @@ def _scorer(make: Callable[..., Composer]) -> Callable[..., list[Score]]:
     return score
 
 
-@_scorer
+@scorer_of
 def weighted_additive(
     source: Source, *_: Any, fit: bool = True, alpha: float = 0.5, beta: float = 0.5
 ) -> Composer:
     return mixtures.Mixture(source if fit else None, (alpha, beta))
 
 
-@_scorer
+@scorer_of
 def dilation(
     source: Source, *_: Any, fit: bool = True, stretch: float = 2, along: str = "functor"
 ) -> Composer:
     return mixtures.Dilation(source if fit else None, stretch, along)
 
 
-@_scorer
+@scorer_of
 def convolution(*_: Any) -> Composer:
     return mixtures.Convolution()
 
 
-@_scorer
+@scorer_of
 def lexical_function(source: Source, cache: Path | None, progress: Progress, **training: Any) -> Composer:
     return functions.LexicalFunction(source, cache, progress, Training(**training))
 
 
-@_scorer
+@scorer_of
 def plf(
     source: Source, cache: Path | None, progress: Progress, own_vector: bool = False, **training: Any
 ) -> Composer:
@@ -77,8 +77,8 @@ def plf(
     return composer
 
 
-full_additive = _scorer(functions.FullAdditive)
-full_lexical = _scorer(functions.FullLexical)
-ccg_tensor = _scorer(tensors.VerbTensors)
-multi_step = _scorer(tensors.MultiStep)
-low_rank = _scorer(tensors.LowRank)
+full_additive = scorer_of(functions.FullAdditive)
+full_lexical = scorer_of(functions.FullLexical)
+ccg_tensor = scorer_of(tensors.VerbTensors)
+multi_step = scorer_of(tensors.MultiStep)
+low_rank = scorer_of(tensors.LowRank)

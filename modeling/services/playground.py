@@ -10,7 +10,7 @@ from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
-from modeling.files import Progress
+from modeling.files import DOWNLOADING, Progress
 from modeling.grammar import Parser, Side, display
 from modeling.grammar.bracketing import MARK
 from modeling.models import Space
@@ -33,7 +33,7 @@ def explore_briefly(project: Project, **question: Any) -> dict[str, Any] | None:
     deadline = time.monotonic() + PATIENCE_SECONDS
 
     def impatient(share: float, message: str) -> None:
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or message.startswith(DOWNLOADING):
             raise TooSlow
 
     try:

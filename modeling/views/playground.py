@@ -55,7 +55,9 @@ def playground(request: HttpRequest) -> HttpResponse:
 
 def _queue(request: HttpRequest, project: Project, question: dict[str, Any]) -> str:
     if not access.has_role(request, Role.EDITOR):
-        raise UserError("These models have to be trained first. Ask an editor to try them here.")
+        raise UserError(
+            "These models have to be trained or downloaded first. Ask an editor to try them here."
+        )
     job = jobs.enqueue(
         project=project, title="Train models for the playground", handler=HANDLER, params=question
     )

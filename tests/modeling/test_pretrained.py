@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 import wordfreq
+from django.urls import reverse
 
 from composes_web.errors import UserError
 from composes_web.stimuli import PlainStimulus, Task
@@ -221,3 +222,10 @@ def test_another_package_adds_a_model_and_a_broken_one_is_left_out(project, tmp_
         project=project, model="brevity", stimuli=[PlainStimulus("abc")], task="plausibility"
     )
     assert values(scores) == [-3]
+
+
+def test_a_viewer_cannot_start_a_download_from_the_playground(sign_in, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: pytest.fail("The hub was asked."))
+    question = {"text": "a dog", "models": ["encoder"], "encoder-model": "some/other-model"}
+
+    assert "Ask an editor" in sign_in("viewer").post(reverse("playground"), question).text
