@@ -21,7 +21,7 @@ MANIFEST = "manifest.json"
 HEAD_BYTES = 1 << 20
 
 Progress = Callable[[float, str], None]
-DOWNLOADING = "Downloading"  # Starts the message before a step that may take minutes and reports nothing.
+DOWNLOADING = "Downloading"  # In the message before a step that may take minutes and reports nothing.
 
 
 def quiet(share: float, message: str) -> None:

@@ -48,7 +48,7 @@ def surface(stimuli: Sequence[PlainStimulus], task: Task) -> Floats:
         negated = [not NEGATIONS.isdisjoint(side) for side in (first, second)]
         if not task.paired:
             return [np.log1p(len(first)), negated[0]]
-        units = [
+        units: list[tuple[set[object], ...]] = [
             (set(first), set(second)),
             (set(content(stimulus.text)), set(content(stimulus.text2))),
             tuple(set(zip(["", *side], [*side, ""], strict=True)) for side in (first, second)),

@@ -69,7 +69,7 @@ def held_out(
     stimuli, rng = data.stimuli, np.random.default_rng(seed)
     label = stimuli["label"].to_numpy()
     targets = np.eye(len(data.labels))[label] if data.labels else data.human[:, None]
-    covered = np.isfinite(np.hstack(blocks)).all(axis=1)
+    covered = np.isfinite(np.hstack(blocks).sum(axis=1))
     usable = covered & (label >= 0 if data.labels else np.isfinite(data.human))
 
     predictions, tested, sizes = np.full(targets.shape, np.nan), np.zeros(len(label), bool), []

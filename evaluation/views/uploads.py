@@ -1,5 +1,7 @@
 """The page that lists, adds and deletes uploaded scores."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -47,7 +49,7 @@ def index(request: HttpRequest) -> HttpResponse:
     project = access.current_project(request, Role.EDITOR if posted else Role.VIEWER)
     form = UploadForm(request.POST, request.FILES) if posted else UploadForm()
     if form.is_valid():
-        given = form.cleaned_data | {"task": Task(form.cleaned_data["task"])}
+        given: dict[str, Any] = form.cleaned_data | {"task": Task(form.cleaned_data["task"])}
         file = given.pop("file")
         with form_errors(form):
             upload, notes = uploads.add(

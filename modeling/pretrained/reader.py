@@ -29,7 +29,7 @@ class Reader:
 
     def obstacle(self, *texts: str) -> str:
         """Why a text, or a pair read together, cannot be read faithfully; empty if it can."""
-        encoding = self.tokenizer.encode(*texts)
+        encoding = self.tokenizer.encode(texts[0], texts[1] if texts[1:] else None)
         if len(encoding) > self.most_tokens:
             return f"longer than the {self.kind}'s {self.most_tokens} tokens"
         pieces = zip(encoding.ids, encoding.sequence_ids, encoding.offsets, strict=True)

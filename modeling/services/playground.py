@@ -33,7 +33,7 @@ def explore_briefly(project: Project, **question: Any) -> dict[str, Any] | None:
     deadline = time.monotonic() + PATIENCE_SECONDS
 
     def impatient(share: float, message: str) -> None:
-        if time.monotonic() > deadline or message.startswith(DOWNLOADING):
+        if time.monotonic() > deadline or DOWNLOADING in message:
             raise TooSlow
 
     try:
