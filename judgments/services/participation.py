@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import F, Max
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 
 from composes_web.errors import UserError
 from composes_web.rate_limits import Limit
@@ -32,7 +33,8 @@ class Arrival:
     external_id: str = ""
     submission_id: str = ""
     address: str = ""  # for the rate limit alone
-    questionnaire: object = None
+    authorization: str = ""
+    questionnaire: object = None  # False, from the page: it has not asked the questions yet
     simulated: bool = False
 
 
@@ -64,6 +66,8 @@ def start(study: Study, fielding: Fielding, arrival: Arrival) -> dict[str, Any]:
     participant.study = study
     if not known:
         return _reply(participant, fielding, 0)
+    if constant_time_compare(arrival.authorization, f"Bearer {token_of(participant)}"):
+        return resume(participant, fielding)
     if not RESUMES_OF_AN_ID.allows(participant.pk, participant.pseudonym):
         raise Refusal(429, "too_many", study)
     return resume(participant, fielding, counter="resumes_by_id")

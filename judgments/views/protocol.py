@@ -85,6 +85,7 @@ def start(request: HttpRequest, body: Json, slug: str) -> Json:
         external_id=links.arriving_id(request, fielding),
         submission_id=links.parameter(request, "SESSION_ID") if prolific else "",
         address=address_of(request),
+        authorization=_authorization(request),
         questionnaire=body.get("questionnaire"),
         simulated=body.get("simulated") is True,
     )

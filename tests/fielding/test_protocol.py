@@ -138,7 +138,7 @@ def test_resuming_by_id_is_rate_limited_but_the_token_still_works(study):
     statuses = [Person(study, "ann").start().status_code for _ in range(31)]
 
     assert statuses == [200] * 30 + [429]
-    assert person.post("start", {"resume": True}).status_code == 200
+    assert person.post("start", {"resume": True}).status_code == person.start().status_code == 200
 
 
 def test_resuming_has_a_time_limit_that_loses_no_answer(study):
