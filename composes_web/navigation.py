@@ -29,6 +29,7 @@ SIDEBAR = {
         _link("Score stimuli", "calculate", "score"),
         _link("Uploaded scores", "upload", "uploads"),
         _link("Runs", "leaderboard", "admin:evaluation_run_changelist"),
+        _link("Across studies", "grid_on", "across"),
         _link("Jobs", "manufacturing", "admin:jobs_job_changelist"),
     ],
     "Project": [

@@ -40,6 +40,7 @@ COMPOSES_UPKEEP = [
     "judgments.services.privacy.erase_ids_when_due",
     "judgments.services.payments.settle",
     "judgments.services.uploads.sweep",
+    "evaluation.services.refreshing.refresh_all",
 ]
 
 SECRET_KEY = open_home(COMPOSES_HOME)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from evaluation import figures, plots
+from evaluation import figures, panels, plots
+from evaluation.analyses.display import term_tests
 from evaluation.findings.wording import MISSING, number, ranked, share
 
 Row = dict[str, Any]
@@ -16,7 +17,7 @@ HEADINGS = {
 
 
 def of_run(result: Row, sample: Row) -> Row:
-    rows = [dict(zip(sample["columns"], row, strict=True)) for row in sample["data"]]
+    rows = plots.named([dict(zip(sample["columns"], row, strict=True)) for row in sample["data"]])
     models, by_labels = ranked(result), result["measure"] == "accuracy"
     place = {entry["name"]: index for index, entry in enumerate(models + result["baselines"])}
     added = [test for test in result["nested"] if test["kind"] != "curvature"]
@@ -36,11 +37,16 @@ def of_run(result: Row, sample: Row) -> Row:
             key=lambda row: row["factor"],
         ),
         "added": sorted(added, key=lambda test: (place[test["model"]], place.get(test["beyond"], -1))),
-        "fitted": [model for model in models if model["fit"]],
+        "fitted": [model | {"panel": panels.residuals(model)} for model in models if model["fit"]],
+        "coefficients": panels.coefficients(result),
+        "by_condition": panels.by_condition(result),
+        "playground_space": "" if result["run"]["space"] == "default" else result["run"]["space"],
         "sampled": len(rows) if len(rows) < result["stimuli"] else None,
         "models": [
             model
             | {
+                "sentence": panels.model_sentence(result, model),
+                "in_playground": _without_measure(model["name"]),
                 "scatter": plots.scatter(result, rows, model["name"]),
                 "confusion": list(zip(result["labels"], model["confusion"] or [], strict=False)),
                 "curvature": curvature.get(model["name"]),
@@ -65,13 +71,31 @@ def of_people(result: Row) -> Row:
         "result": result,
         "facts": figures.counts(result),
         "agreement": figures.agreement(result),
-        "distribution": plots.distribution(result),
-        "conditions": plots.conditions(result),
+        "panels": people_panels(result),
         "headings": [
             (names.get(name, name.removeprefix("share_").capitalize()), numeric[i]) for i, name in columns
         ],
         "rows": [[(_cell(name, row[i]), numeric[i]) for i, name in columns] for row in table["data"]],
     }
+
+
+def people_panels(result: Row) -> list[panels.Panel]:
+    made = (panels.conditions, panels.interaction, panels.distribution, panels.participants)
+    return [panel for make in made if (panel := make(result))]
+
+
+def of_design(analysis: Row) -> Row:
+    """The default analysis in brief."""
+    fits = [model["fit"] for model in analysis["models"]]
+    tests = term_tests(fits) if fits[0]["conditions"] else None
+    return {"conclusion": " ".join(analysis["conclusion"]), "tests": tests, "fits": fits}
+
+
+def _without_measure(name: str) -> str:
+    """The playground has no task, and a derivation does not depend on the measure."""
+    model, _, written = name.partition(":")
+    kept = ",".join(setting for setting in written.split(",") if not setting.startswith("measure="))
+    return f"{model}:{kept}" if kept else model
 
 
 def _leader_first(pair: Row, place: dict[str, int], unit: int) -> Row:

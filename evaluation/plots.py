@@ -3,11 +3,11 @@
 import textwrap
 from typing import Any
 
-from evaluation.charts import COLOURS, GREY, Chart, chart, error_bars
+from evaluation.charts import COLOURS, GREY, SYMBOLS, Chart, chart, error_bars
 from evaluation.findings.wording import ranked
 
 Row = dict[str, Any]
-HOVER_LENGTH = 240
+HOVER, HOVER_LENGTH = "hover text", 240
 
 
 def leaderboard(result: Row) -> Chart | None:
@@ -64,6 +64,11 @@ def leaderboard(result: Row) -> Chart | None:
     )
 
 
+def named(rows: list[Row]) -> list[Row]:
+    """Each stimulus with the text of its point, which every model's chart shares."""
+    return [row | {HOVER: _hover_text(row)} for row in rows]
+
+
 def scatter(result: Row, rows: list[Row], name: str) -> Chart | None:
     """A model's scores against people's scores or labels. Each point names its stimulus."""
     by_labels = result["measure"] == "accuracy"
@@ -89,11 +94,11 @@ def scatter(result: Row, rows: list[Row], name: str) -> Chart | None:
             "name": kind or "(none)",
             "x": [row[name] for row in members],
             "y": [row[key] for row in members],
-            "text": [_hover_text(row) for row in members],
+            "text": [row[HOVER] for row in members],
             "hovertemplate": hover,
-            "marker": marker | {"color": colour},
+            "marker": marker | {"color": colour, "symbol": symbol},
         }
-        for (kind, members), colour in zip(groups.items(), COLOURS, strict=False)
+        for (kind, members), colour, symbol in zip(groups.items(), COLOURS, SYMBOLS, strict=False)
     ]
     return chart(
         traces,
@@ -144,6 +149,9 @@ def conditions(result: Row) -> Chart | None:
     )
 
 
+def wrapped(text: str, width: int) -> str:
+    return text if len(text) <= width else textwrap.fill(text[:HOVER_LENGTH], width)
+
+
 def _hover_text(row: Row) -> str:
-    sides = (row[side][:HOVER_LENGTH] for side in ("text", "text2") if row.get(side))
-    return "\n".join(textwrap.fill(side, 44) for side in sides)
+    return "\n".join(wrapped(row[side], 44) for side in ("text", "text2") if row.get(side))

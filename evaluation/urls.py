@@ -3,7 +3,7 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import analyses, datasets, human, runs, unrated, uploads
+from evaluation.views import across, analyses, datasets, human, runs, unrated, uploads
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),
@@ -15,6 +15,8 @@ urlpatterns = [
     path("score/", unrated.new, name="score"),
     path("score/<int:pk>/", unrated.show, name="scored"),
     path("score/<int:pk>/table/", unrated.table, name="scored-table"),
+    path("studies/<int:pk>/changed/", human.changed, name="study-changed"),
+    path("results/", across.show, name="across"),
     path("runs/new/", runs.choose_study, name="run-choose-study"),
     path("runs/<int:pk>/", runs.show, name="run"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="run-repeat"),

@@ -87,6 +87,12 @@ def predict(data: HumanData, scores: pd.DataFrame, given: dict[str, pd.DataFrame
     )
 
 
+def groups(data: HumanData, seed: int) -> pd.Series:
+    """The group that `predict` holds each labelled stimulus out with, by the stimulus's row."""
+    stimuli = data.stimuli[data.stimuli["label"] >= 0]
+    return pd.Series(_folds(stimuli, data.task, seed).cluster, index=stimuli.index)
+
+
 def _folds(stimuli: pd.DataFrame, task: Task, seed: int) -> Folds:
     template = stimulus_templates(stimuli, task)
     return plan_folds(stimuli["item"], template, stimuli["split"], stimuli["label"].to_numpy(), seed=seed)

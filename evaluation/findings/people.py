@@ -45,7 +45,8 @@ def overview(data: HumanData, *, seed: int = 0) -> Row:
 
 def describe(data: HumanData) -> Row:
     """The overview, with what a study's own page shows."""
-    return overview(data) | plain({"distribution": _distribution(data), "conditions": _conditions(data)})
+    more = {"distribution": _distribution(data), "conditions": _conditions(data)}
+    return overview(data) | plain(more | {"consistency": _consistency(data)})
 
 
 def stimulus_table(data: HumanData) -> pd.DataFrame:
@@ -100,6 +101,16 @@ def _distribution(data: HumanData) -> Row:
             distinct = (edges[1:] + edges[:-1]) / 2
         bars = distinct.tolist()
     return {"of": "ratings" if of_ratings else "stimuli", "values": bars, "counts": counts.tolist()}
+
+
+def _consistency(data: HumanData) -> Row | None:
+    """How many participants correlate how closely with the others. Nobody is named."""
+    ratings = data.ratings
+    own = ceilings.leave_one_out(ratings["stimulus"], ratings["participant"], ratings["value"]).dropna()
+    if own.empty:
+        return None
+    counts, edges = np.histogram(own.clip(-1, 1), bins=20, range=(-1, 1))
+    return {"median": own.median(), "lowest": own.min(), "counts": counts.tolist(), "edges": edges.tolist()}
 
 
 def _conditions(data: HumanData) -> list[Row]:

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from composes_web.errors import UserError
 from evaluation.findings.data import Answer, HumanData
@@ -16,6 +17,7 @@ from evaluation.stats.folds import words
 from evaluation.stats.mixed.inference import holm
 
 LENGTH, OVERLAP, SQUARE = "length", "overlap", "score squared"
+RESIDUAL_BINS = 10
 ALL_PAIRS_UP_TO = 5  # models; with more, only pairs with the leader are tested
 
 
@@ -87,14 +89,29 @@ def fit_score(observations: Observations, scores: Floats) -> Row:
     random += [f"(1 | {group})" for group in observations.intercepts]
     if len(np.unique(scores[~np.isnan(scores)])) < 2:
         return {"fit_error": "The model's scores do not vary, so there is nothing to fit."}
+    formula = " + ".join(["rating ~ score", *random])
     try:
-        table, formula = (
-            observations.with_predictors({"score": scores}),
-            " + ".join(["rating ~ score", *random]),
-        )
-        return {"fit": mixed.fit(table, formula, family=observations.family, small_sample=True).to_dict()}
+        table = observations.with_predictors({"score": scores})
+        fit = mixed.fit(table, formula, family=observations.family, small_sample=True)
     except UserError as error:
         return {"fit_error": str(error)}
+    return {"fit": fit.to_dict(), "residuals": _binned_residuals(fit)}
+
+
+def _binned_residuals(fit: mixed.Fit) -> list[Row]:
+    """The residuals' mean and SD in bins of equal size, since a run stores no single rating."""
+    design, solution = fit.design, fit.solution
+    fitted = design.fixed.columns @ solution.coefficients
+    for group, effects in zip(design.groups, solution.effects, strict=False):
+        fitted += (group.z * effects[group.codes]).sum(axis=1)
+    if fit.family == "binomial":
+        fitted = expit(fitted)
+    bins = min(RESIDUAL_BINS, design.n // RESIDUAL_BINS)
+    return [
+        {"fitted": fitted[rows].mean(), "mean": missed.mean(), "sd": missed.std(ddof=1), "n": len(rows)}
+        for rows in (np.array_split(np.argsort(fitted), bins) if bins > 1 and fit.converged else [])
+        for missed in [design.y[rows] - fitted[rows]]
+    ]
 
 
 @dataclass(frozen=True)
@@ -106,6 +123,18 @@ class Question:
     beyond: str | None
     tested: Floats
     baseline: dict[str, Floats]
+
+    def posed(self, observations: Observations) -> Row:
+        """The arguments of `added_value`."""
+        name = SQUARE if self.kind == "curvature" else self.model
+        return {
+            "data": observations.with_predictors(self.baseline | {name: self.tested}),
+            "response": "rating",
+            "score": name,
+            "baseline": list(self.baseline),
+            "participant": observations.participant,
+            "intercepts": observations.intercepts,
+        }
 
 
 def questions(data: HumanData, scores: pd.DataFrame, overlap: Floats | None, leader: str) -> list[Question]:
@@ -135,15 +164,9 @@ def questions(data: HumanData, scores: pd.DataFrame, overlap: Floats | None, lea
 def answer(observations: Observations, question: Question) -> Row:
     row: Row = {"kind": question.kind, "model": question.model, "beyond": question.beyond}
     row |= {"baseline": list(question.baseline), "p": None}
-    name = SQUARE if question.kind == "curvature" else question.model
     try:
         return row | mixed.added_value(
-            observations.with_predictors(question.baseline | {name: question.tested}),
-            response="rating",
-            score=name,
-            baseline=list(question.baseline),
-            participant=observations.participant,
-            intercepts=observations.intercepts,
+            **question.posed(observations),
             family=observations.family,
             likelihood=observations.family != "gaussian",
         )

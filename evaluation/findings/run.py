@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 import pandas as pd
 
-from evaluation.findings import backoffs, graded, people, regression, wording
+from evaluation.findings import backoffs, disagreements, effects, graded, people, regression, wording
 from evaluation.findings.data import HumanData
 from evaluation.findings.people import LABEL_KEYS, Row
 from evaluation.stats.comparison import compare_accuracies, compare_correlations
@@ -88,6 +88,9 @@ def evaluate(
         progress(0.5 + 0.5 * done / len(questions), "Testing what each model adds")
         tests.append(regression.answer(observations, question))
 
+    result["by_condition"] = effects.by_condition(data, scores, seed=seed)
+    for name, row in rows.items():
+        row["disagreements"] = disagreements.largest(data, table, name)
     return plain(result | {"models": list(rows.values()), "nested": regression.holm_corrected(tests)}), table
 
 

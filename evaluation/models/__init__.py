@@ -1,5 +1,6 @@
 from evaluation.models.analyses import Analysis, PowerAnalysis
+from evaluation.models.publications import Publication
 from evaluation.models.runs import HumanResult, Run
 from evaluation.models.uploads import UploadedScores
 
-__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Run", "UploadedScores"]
+__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Publication", "Run", "UploadedScores"]

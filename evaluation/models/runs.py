@@ -10,7 +10,7 @@ class Run(Scoped):
     """Models scored against a study's ratings. Fields from `result` on are empty until its job is done."""
 
     project_path = "study__project"
-    BULKY = ("result", "sample", "scores")
+    BULKY = ("result", "sample", "scores", "memory")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
     model_names = models.JSONField("models")
@@ -18,6 +18,8 @@ class Run(Scoped):
     nested = models.BooleanField(default=True)
     seed = models.PositiveIntegerField(default=0)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    live = models.BooleanField(default=False, help_text="Whether it is redone as ratings arrive.")
     created_at = models.DateTimeField("started", auto_now_add=True)
 
     result = models.JSONField(null=True)
@@ -26,6 +28,8 @@ class Run(Scoped):
     # Tables as {"columns": [...], "data": [[...], ...]}: every stimulus, and those that the charts show.
     scores = models.JSONField(null=True)
     sample = models.JSONField(null=True)
+    summary = models.JSONField(null=True, help_text="Each model's main figure, for the table across studies.")
+    memory = models.JSONField(null=True, help_text="Raw scores, which a run that follows this one reuses.")
 
     class Meta:
         ordering = ["-pk"]

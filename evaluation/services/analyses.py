@@ -91,6 +91,12 @@ def execute(attempt: Attempt, pk: int) -> None:
         Analysis.objects.filter(pk=pk).update(result=result, effects=effects, fingerprint=fingerprint)
 
 
+def default_of(study: Study, fingerprint: str) -> Analysis | None:
+    """The newest default analysis of the ratings with this fingerprint."""
+    done = Analysis.objects.filter(study=study, fingerprint=fingerprint, result__isnull=False)
+    return done.filter(settings={}).defer("effects").first()
+
+
 def latest_run(study: Study) -> Run | None:
     return study.runs.filter(result__isnull=False).defer(*Run.BULKY).first()
 

@@ -1,5 +1,8 @@
 """A run's job: score the stimuli, compute the statistics, and store both."""
 
+from itertools import compress
+from typing import Any
+
 from django.conf import settings
 
 from composes_web import __version__
@@ -9,7 +12,7 @@ from evaluation.findings import wording
 from evaluation.findings.run import evaluate
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
-from evaluation.services import human, runs
+from evaluation.services import across, human, records, runs
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
@@ -43,16 +46,19 @@ def execute(attempt: Attempt, run_id: int) -> None:
         any(s.model.needs == "ratings" for s in setups) and has_test_split(data.stimuli) and not data.labels
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
+    stimuli = [plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts]
+    memory = run.memory or Run.objects.filter(pk=run.follows_id or 0).values_list("memory", flat=True).first() or {}
     scored = score_all(
         project=study.project,
         models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
-        stimuli=[plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts],
+        stimuli=stimuli,
         task=data.task,
         space=run.space,
         progress=lambda share, message: attempt.progress(SCORING_SHARE * share, message),
         ratings=data,
         seed=run.seed,
         shown=shown,
+        memory=memory,
     )
     result, table = evaluate(
         data if shown is None else data.only(shown),
@@ -64,9 +70,15 @@ def execute(attempt: Attempt, run_id: int) -> None:
             SCORING_SHARE + (1 - SCORING_SHARE) * share, message
         ),
     )
+    judged = stimuli if shown is None else list(compress(stimuli, shown))
+    composed = {name: get_setup(name, data.task).model.needs_space for name in run.model_names}
     for model in result["models"]:
         setup = get_setup(model["name"], data.task)
-        model |= {"measure": setup.describe(), "settings": setup.settings}
+        model |= {"measure": setup.describe(), "settings": setup.settings, "citation": setup.model.citation}
+        for row in model["disagreements"]:
+            own = judged[row.pop("row")]
+            sides = [own.bracketing or own.text, own.bracketing2 or own.text2]
+            row["derive"] = sides if setup.model.needs_space else None
     result |= {"study": study.slug, "simulated": human.is_simulated(study), "test_split_only": split}
     result["conclusion"] = wording.run_conclusion(result)
     needs = {setup.model.needs for setup in setups}
@@ -82,9 +94,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
         "ratings_fingerprint": fingerprint,
         "version": __version__,
     }
+    result["run"] |= records.describe(run, data, table[run.model_names], result["run"]["space"])
 
     sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
-    stored = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
+    stored: dict[str, Any] = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
+    stored |= {"summary": across.summary(result, composed), "memory": memory}
     with attempt.finishing():
         Run.objects.filter(pk=run.pk).update(
             **stored, headline=result["conclusion"][0], fingerprint=fingerprint

@@ -55,6 +55,7 @@ def start(
     space: str = "",
     nested: bool | None = None,
     seed: int = 0,
+    follows: Run | None = None,
     send: bool = True,
 ) -> Run:
     """Queue a run. With `send=False` no worker is told, and the caller runs its job."""
@@ -69,22 +70,28 @@ def start(
         if setup.model.needs == "upload":
             uploads.of(study.project, setup)
     nested = nests_by_default(study) if nested is None else nested
-    run = Run.objects.create(study=study, model_names=names, space=space, nested=nested, seed=seed)
+    run = Run.objects.create(
+        study=study, model_names=names, space=space, nested=nested, seed=seed, follows=follows
+    )
+    return queue(run, send=send)
+
+
+def queue(run: Run, *, send: bool) -> Run:
     run.job = jobs.enqueue(
-        project=study.project,
-        title=f"Compare models with {study}",
+        project=run.study.project,
+        title=f"Compare models with {run.study}",
         handler="evaluation.services.running.execute",
         params={"run_id": run.pk},
         link=run.get_absolute_url(),
         send=send,
     )
-    run.save()
+    run.save(update_fields=["job"])
     return run
 
 
 def repeat(run: Run) -> Run:
-    """The same settings, on today's ratings."""
-    return start(study=run.study, models=run.model_names, space=run.space, nested=run.nested, seed=run.seed)
+    """The same settings, on today's ratings. Stimuli that the run scored are not scored again."""
+    return start(study=run.study, models=run.model_names, space=run.space, nested=run.nested, seed=run.seed, follows=run)
 
 
 def is_stale(run: Run) -> bool:

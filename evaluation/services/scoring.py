@@ -13,8 +13,8 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from composes_web.tables import name_key
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress, Scored
-from evaluation.services import heads, runs, uploads
+from evaluation.findings.run import Progress, Scored, score_columns
+from evaluation.services import heads, runs, score_memory, uploads
 from evaluation.services.heads import Context
 from evaluation.stats.correlations import round_scores
 from modeling.models import Space
@@ -36,8 +36,12 @@ def score_all(
     ratings: HumanData | None = None,
     seed: int = 0,
     shown: np.ndarray | None = None,
+    memory: score_memory.Memory | None = None,
 ) -> dict[str, Scored]:
-    """Heads train on `ratings`, which are of the same stimuli. A mask, `shown`, keeps some of the scores."""
+    """Heads train on `ratings`, which are of the same stimuli. A mask, `shown`, keeps some of the scores.
+
+    Scores are taken from `memory` where it has them, and added to it where it does not.
+    """
     found, vectors = {}, spaces.get_space(project, space) if space else None
     for done, name in enumerate(models):
 
@@ -48,7 +52,7 @@ def score_all(
 
         report(0)
         setup, context = get_setup(name, task), Context(project, stimuli, task, vectors, report)
-        scores, training = _scores(setup, context, ratings, seed)
+        scores, training = _scores(setup, context, ratings, seed, memory)
         scores = scores if shown is None else list(compress(scores, shown))
         given = [score.probabilities or {} for score in scores]
         found[name] = Scored(
@@ -70,18 +74,22 @@ def _origin(project: Project, setup: Setup, space: Space | None) -> str:
     return uploads.credit(project, setup) if setup.model.needs == "upload" else pretrained.credit(setup)
 
 
-def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int) -> tuple[list[Score], str]:
+def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int, memory: score_memory.Memory | None) -> tuple[list[Score], str]:
     """A model's scores, and for a head what it was trained and scored on."""
     project, stimuli, task, space, progress = context
     if setup.model.needs == "upload":
         return uploads.score(uploads.of(project, setup), stimuli), ""
     if setup.model.needs == "ratings" and ratings:
         base = runs.base_of(setup)
-        given = _scores(base, context, None, seed)[0] if base else None
+        given = _scores(base, context, None, seed, memory)[0] if base else None
         return heads.score(setup, ratings, context, seed=seed, base=given)
-    return scoring.score(
-        project=project, model=setup.name, stimuli=stimuli, task=task, space=space, progress=progress
-    ), ""
+
+    def score(wanted: Sequence[PlainStimulus]) -> list[Score]:
+        return scoring.score(
+            project=project, model=setup.name, stimuli=wanted, task=task, space=space, progress=progress
+        )
+
+    return score(stimuli) if memory is None else score_memory.recall(memory, setup, space, stimuli, score), ""
 
 
 def bracketings(extra: Mapping[str, Any]) -> tuple[str, str]:

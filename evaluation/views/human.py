@@ -1,12 +1,13 @@
 """A study's Human results page."""
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
 
 from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects import access
 from evaluation import dashboard
-from evaluation.services import runs
+from evaluation.services import analyses, runs
 from evaluation.views.downloads import download_table
 from judgments.models import Study
 
@@ -15,14 +16,27 @@ from judgments.models import Study
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     from evaluation.services import human_results
 
-    study, context = access.get_scoped(request, Study, pk=pk), {}
+    study, context = access.get_scoped(request, Study, pk=pk), dict[str, object]()
     if runs.has_data(study):
         try:
             stored = human_results.current(study)
             context = {"job": stored.job, **(dashboard.of_people(stored.result) if stored.result else {})}
+            if analysis := analyses.default_of(study, stored.fingerprint):
+                context["design"] = dashboard.of_design(analysis.result or {})
+            context["since"] = "" if stored.job else stored.fingerprint
         except UserError as error:
             context = {"problem": str(error)}
     return render_page(request, "evaluation/human.html", str(study), study=study, **context)
+
+
+@page
+def changed(request: HttpRequest, pk: int) -> HttpResponse:
+    """What an open dashboard polls: nothing, until the included ratings change."""
+    from judgments.services.frames import fingerprint
+
+    if fingerprint(access.get_scoped(request, Study, pk=pk)) == request.GET.get("since"):
+        return HttpResponse(status=204)
+    return render(request, "evaluation/_changed.html", {"changed": True})
 
 
 @page

@@ -54,7 +54,7 @@ def choose_study(request: HttpRequest) -> HttpResponse:
 @page
 def latest(request: HttpRequest, pk: int) -> HttpResponse:
     study = access.get_scoped(request, Study, pk=pk)
-    if run := study.runs.only("pk", "study").first():
+    if run := study.runs.exclude(live=True, headline="").only("pk", "study").first():
         return redirect(run)
     if runs.has_data(study) and access.has_role(request, Role.EDITOR):
         return redirect("run-new", pk)
@@ -74,7 +74,8 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    run = access.get_scoped(request, Run.objects.defer("scores").select_related("study", "job"), pk=pk)
+    run = access.get_scoped(request, Run.objects.defer("scores", "memory").select_related("study", "job"), pk=pk)
+    stale = runs.is_stale(run)
     return render_page(
         request,
         "evaluation/run.html",
@@ -82,7 +83,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         study=run.study,
         tab=TAB,
         run=run,
-        stale=runs.is_stale(run),
+        stale=stale,
+        since="" if stale else run.fingerprint,
+        newer=stale and run.study.runs.filter(pk__gt=pk).exclude(headline="").only("study").first(),
         others=run.study.runs.exclude(pk=pk).defer(*Run.BULKY).select_related("job")[:EARLIER_RUNS],
         **(dashboard.of_run(run.result, run.sample) if run.result and run.sample else {}),
     )
@@ -98,7 +101,7 @@ def repeat(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page
 def scores(request: HttpRequest, pk: int) -> HttpResponseBase:
-    run = access.get_scoped(request, Run.objects.defer("result", "sample"), pk=pk)
+    run = access.get_scoped(request, Run.objects.defer("result", "sample", "memory"), pk=pk)
     if not run.scores:
         raise Http404
     return download_table(request, run.study, f"run-{pk}-scores", run.scores)
@@ -106,7 +109,7 @@ def scores(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @page
 def result(request: HttpRequest, pk: int) -> HttpResponse:
-    run = access.get_scoped(request, Run.objects.defer("scores", "sample"), pk=pk)
+    run = access.get_scoped(request, Run.objects.defer("scores", "sample", "memory"), pk=pk)
     if not run.result:
         raise Http404
     headers = {"Content-Disposition": f'attachment; filename="{run.study.slug}-run-{pk}.json"'}

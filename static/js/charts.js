@@ -3,18 +3,11 @@
 let library;
 
 function loadLibrary(src) {
+  if (window.Plotly) return; // a report carries its own copy
   library ??= new Promise((onload, onerror) => {
     document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
   });
   return library;
-}
-
-function download(format) {
-  return {
-    name: `Download as ${format.toUpperCase()}`,
-    icon: format === "svg" ? Plotly.Icons.disk : Plotly.Icons.camera,
-    click: (plot) => Plotly.downloadImage(plot, { format, filename: "chart", scale: format === "png" ? 3 : 1 }),
-  };
 }
 
 customElements.define("composes-chart", class extends HTMLElement {
@@ -37,7 +30,17 @@ customElements.define("composes-chart", class extends HTMLElement {
     this.plot = this.appendChild(document.createElement("div"));
     Plotly.newPlot(this.plot, data, { ...layout, ...size, dragmode: touch ? false : "zoom" }, {
       displaylogo: false,
-      modeBarButtons: [[download("png"), download("svg"), "resetScale2d"]],
+      modeBarButtons: [["resetScale2d"]],
     });
+    for (const button of this.parentElement.querySelectorAll(":scope > p button")) {
+      button.disabled = false;
+      button.onclick = () => this.save(button.value);
+    }
+  }
+
+  save(format) {
+    const filename = this.ariaLabel.toLowerCase().match(/[\p{L}\p{N}]+/gu).slice(0, 8).join("-");
+    const size = { width: Math.max(this.clientWidth, 640), height: this.clientHeight };
+    Plotly.downloadImage(this.plot, { format, filename, ...size, scale: format === "png" ? 3 : 1 });
   }
 });

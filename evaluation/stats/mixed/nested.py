@@ -93,6 +93,34 @@ def added_value(
     its t test, since the likelihood ratio rejects too often in small studies; `likelihood=False` skips
     that ratio and the further fits that it takes.
     """
+    data, reduced, full = added_models(
+        data, response=response, score=score, baseline=baseline, participant=participant, intercepts=intercepts
+    )
+    larger = fit(data, full, family=family, small_sample=True)
+    slope = larger.term(quote(score))
+    result = {key: slope[key] for key in ("estimate", "se", "ci", "p")}
+    result |= {"n": larger.n, "formula": full, "method": larger.test, "warnings": larger.warnings}
+    if likelihood:
+        test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
+        result |= {
+            "chi_square": test["chi_square"],
+            "df": test["df"],
+            "p_likelihood_ratio": test["p"],
+            "aic_change": test["models"][1]["aic"] - test["models"][0]["aic"],
+        }
+    return plain(result)
+
+
+def added_models(
+    data: pd.DataFrame,
+    *,
+    response: str,
+    score: str,
+    baseline: Sequence[str],
+    participant: str | None,
+    intercepts: Sequence[str],
+) -> tuple[pd.DataFrame, str, str]:
+    """The table that `added_value` fits, and its formulas without the score and with it."""
     groups = [participant] * (participant is not None) + list(intercepts)
     data = data[list(dict.fromkeys([response, score, *baseline, *groups]))].dropna()
     if data.empty:
@@ -114,16 +142,4 @@ def added_value(
     reduced, full = (
         f"{quote(response)} ~ {' + '.join([*(terms or ['1']), *random])}" for terms in (fixed[:-1], fixed)
     )
-    larger = fit(data, full, family=family, small_sample=True)
-    slope = larger.term(quote(score))
-    result = {key: slope[key] for key in ("estimate", "se", "ci", "p")}
-    result |= {"n": larger.n, "formula": full, "method": larger.test, "warnings": larger.warnings}
-    if likelihood:
-        test = likelihood_ratio(fit(data, reduced, family=family, reml=False), larger)
-        result |= {
-            "chi_square": test["chi_square"],
-            "df": test["df"],
-            "p_likelihood_ratio": test["p"],
-            "aic_change": test["models"][1]["aic"] - test["models"][0]["aic"],
-        }
-    return plain(result)
+    return data, reduced, full

@@ -1,0 +1,42 @@
+import secrets
+
+from django.db import models
+from django.urls import reverse
+
+from composes_web.projects.models import Scoped
+from judgments.models import Study
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Publication(Scoped):
+    """A results page or a release of data, which anyone with its link can read until it is revoked."""
+
+    project_path = "study__project"
+
+    class Kind(models.TextChoices):
+        RESULTS = "results", "Results page"
+        DATA = "data", "Data release"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="publications")
+    kind = models.CharField(max_length=8, choices=Kind)
+    version = models.PositiveIntegerField()
+    token = models.CharField(max_length=40, unique=True, default=new_token)
+    licence = models.CharField(max_length=200, blank=True)
+    citation = models.TextField(blank=True)
+    # A page's figures. For a release, its participants' ids and no ratings, so erasure reaches it at once.
+    content = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "kind", "version"], name="one_version")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}, version {self.version}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("published", args=[self.token])

@@ -1,0 +1,96 @@
+"""A table of results, written once and shown as text, LaTeX, or numbers for a spreadsheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evaluation.analyses.display import Grid, figure
+from evaluation.findings import wording
+
+Row = dict[str, Any]
+
+WRITERS: dict[str, Callable[[Any], str]] = {
+    "text": lambda value: wording.MISSING if value is None else str(value),
+    "count": lambda value: wording.number(value, 0),
+    "df": lambda value: wording.number(value, 1),
+    "short": wording.number,
+    "number": lambda value: wording.number(value, 3),
+    "figure": figure,
+    "share": lambda value: wording.share(value, 1),
+    "p": wording.pvalue,
+}
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # At the start of a row, these would extend the line break.
+    | {sign: f"${name}$" for sign, name in zip("−<>|×", ["-", "<", ">", "|", r"\times"], strict=True)}
+    | {sign: f"$\\{name}$" for sign, name in zip("ρταχκ", ["rho", "tau", "alpha", "chi", "kappa"], strict=True)}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
+    | {"–": "--", "’": "'", "“": "``", "”": "''", "\n": " ", "\r": ""}
+)
+
+
+class Column(NamedTuple):
+    """`kind` names one of WRITERS. With `interval`, the value is a pair of ends."""
+
+    heading: str
+    key: str
+    kind: str = "text"
+    interval: bool = False
+
+    def write(self, row: Row) -> str:
+        value, write = row.get(self.key), WRITERS[self.kind]
+        return " to ".join(map(write, value)) if self.interval and value else write(value)
+
+
+def with_interval(heading: str, key: str, kind: str = "number", ends: str = "ci") -> list[Column]:
+    return [Column(heading, key, kind), Column("95% interval", ends, kind, interval=True)]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text come first. A column without any value is left out."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    note: str = ""
+
+    @property
+    def filled(self) -> list[Column]:
+        return [each for each in self.columns if any(row.get(each.key) not in (None, "") for row in self.rows)]
+
+    @property
+    def grid(self) -> Grid:
+        columns = self.filled
+        cells = [[column.write(row) for column in columns] for row in self.rows]
+        labels = sum(column.kind == "text" for column in columns)
+        return Grid(self.title, [column.heading for column in columns], cells, self.note, labels)
+
+    def as_data(self) -> Row:
+        """Unrounded, under the keys of the JSON, with a column for each end of an interval."""
+        data: dict[str, list[Any]] = {}
+        for column in self.filled:
+            values = [row.get(column.key) for row in self.rows]
+            if column.interval:
+                for index, end in enumerate(("low", "high")):
+                    data[f"{column.key}_{end}"] = [ends[index] if ends else None for ends in values]
+            else:
+                data[column.key] = values
+        return {"columns": list(data), "data": list(zip(*data.values(), strict=True))}
+
+    def as_latex(self) -> str:
+        grid = self.grid
+        head, *body = (
+            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in (grid.headings, *grid.rows)
+        )
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{f'{self.title}. {self.note}'.strip().translate(_LATEX)}}}",
+            rf"\begin{{tabular}}{{{'l' * grid.labels}{'r' * (len(grid.headings) - grid.labels)}}}",
+            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,17 @@
+from django.http import HttpRequest, HttpResponseBase
+
+from composes_web.pages import page, render_page
+from composes_web.projects import access
+from composes_web.tables import write_table
+from evaluation.services import across
+from judgments.views.exports import download
+
+
+@page
+def show(request: HttpRequest) -> HttpResponseBase:
+    """Models by data sets or, with `?format=`, that table as a file."""
+    rows = across.results(access.current_project(request))
+    if chosen := request.GET.get("format"):
+        cells = ([row[name] for name in across.EXPORTED] for row in rows)
+        return download(write_table(across.EXPORTED, cells, chosen), "models-by-data-sets", chosen)
+    return render_page(request, "evaluation/across.html", "Across studies", **(across.board(rows) if rows else {}))
