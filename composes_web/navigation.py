@@ -50,6 +50,7 @@ STUDY_TABS = [
     ("Model results", "study-runs", True),
     ("Power", "power", True),
     ("Export", "study-export", True),
+    ("Publish", "study-publish", True),
 ]
 
 _TEAL = {

@@ -21,6 +21,7 @@ urlpatterns = [
     path("admin/", include("evaluation.urls")),
     # The admin's own shortcut would tell any user which rows exist, in any project.
     path("admin/r/<path:content_type_id>/<path:object_id>/", not_found),
+    path("published/", include("evaluation.views.publishing")),
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"

@@ -4,7 +4,7 @@ from typing import Any
 
 from evaluation import figures, panels, plots
 from evaluation.analyses.display import term_tests
-from evaluation.findings.wording import MISSING, number, ranked, share
+from evaluation.findings.wording import MISSING, agreement_conclusion, number, ranked, share
 
 Row = dict[str, Any]
 HEADINGS = {
@@ -70,8 +70,7 @@ def of_people(result: Row) -> Row:
     return {
         "result": result,
         "facts": figures.counts(result),
-        "agreement": figures.agreement(result),
-        "panels": people_panels(result),
+        **of_people_in_brief(result),
         "headings": [
             (names.get(name, name.removeprefix("share_").capitalize()), numeric[i]) for i, name in columns
         ],
@@ -79,9 +78,13 @@ def of_people(result: Row) -> Row:
     }
 
 
-def people_panels(result: Row) -> list[panels.Panel]:
+def of_people_in_brief(result: Row) -> Row:
     made = (panels.conditions, panels.interaction, panels.distribution, panels.participants)
-    return [panel for make in made if (panel := make(result))]
+    return {
+        "conclusion": agreement_conclusion(result),
+        "agreement": figures.agreement(result),
+        "panels": [panel for make in made if (panel := make(result))],
+    }
 
 
 def of_design(analysis: Row) -> Row:

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import across, analyses, datasets, human, runs, unrated, uploads
+from evaluation.views import across, analyses, datasets, human, publishing, reports, runs, unrated, uploads
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),
@@ -22,6 +22,13 @@ urlpatterns = [
     path("runs/<int:pk>/repeat/", runs.repeat, name="run-repeat"),
     path("runs/<int:pk>/scores/", runs.scores, name="run-scores"),
     path("runs/<int:pk>/result/", runs.result, name="run-result"),
+    path("runs/<int:pk>/report/", reports.show, name="run-report"),
+    path("runs/<int:pk>/report/html/", reports.html, name="run-report-html"),
+    path("runs/<int:pk>/report/archive/", reports.archive, name="run-archive"),
+    path("runs/<int:pk>/report/tables/<slug:name>/", reports.table, name="run-table"),
+    path("runs/<int:pk>/publish/", publishing.publish_run, name="run-publish"),
+    path("studies/<int:pk>/publish/", publishing.manage, name="study-publish"),
+    path("publications/<int:pk>/revoke/", publishing.revoke, name="publication-revoke"),
     path("uploads/", uploads.index, name="uploads"),
     path("uploads/<int:pk>/delete/", uploads.delete, name="upload-delete"),
     path("studies/<int:pk>/analysis/", analyses.analysis, name="analysis"),

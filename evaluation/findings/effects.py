@@ -9,10 +9,11 @@ from scipy import sparse
 
 from evaluation.analyses.observations import design_factors
 from evaluation.findings.data import HumanData
-from evaluation.findings.people import MAX_CONDITIONS, Row
+from evaluation.findings.wording import Row
 from evaluation.stats.bootstrap import MIN_ITEMS, Draws, Weights, bootstrap
 from evaluation.stats.correlations import Codes, Floats, standardised
 
+MAX_CONDITIONS = 40
 ALL_PAIRS_UP_TO = 4  # levels; with more, each is set against the first
 NOTHING = 1e-6  # SDs
 

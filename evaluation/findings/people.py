@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evaluation.findings import effects
 from evaluation.findings.data import Answer, HumanData
 from evaluation.stats import ceilings
 from evaluation.stats.bootstrap import bootstrap, mean_of
@@ -13,7 +14,6 @@ from judgments.aggregation import agreement
 
 Row = dict[str, Any]
 LABEL_KEYS = ["tested", "accuracy", "accuracy_ci", "macro_f1", "average_precision", "confusion", "kl", "js"]
-MAX_CONDITIONS = 40
 MAX_BARS = 21
 
 
@@ -43,10 +43,10 @@ def overview(data: HumanData, *, seed: int = 0) -> Row:
     return plain(found)
 
 
-def describe(data: HumanData) -> Row:
-    """The overview, with what a study's own page shows."""
-    more = {"distribution": _distribution(data), "conditions": _conditions(data)}
-    return overview(data) | plain(more | {"consistency": _consistency(data)})
+def details(data: HumanData) -> Row:
+    """What a study's own page, and a report, show beside the overview."""
+    found = {"distribution": _distribution(data), "conditions": _conditions(data)}
+    return plain(found | {"consistency": _consistency(data), "interaction": effects.interaction(data)})
 
 
 def stimulus_table(data: HumanData) -> pd.DataFrame:
@@ -116,7 +116,7 @@ def _consistency(data: HumanData) -> Row | None:
 def _conditions(data: HumanData) -> list[Row]:
     """Each condition's mean of stimulus scores, with an interval over its items."""
     groups = data.stimuli.dropna(subset="human").groupby("condition")
-    if not 1 < len(groups) <= MAX_CONDITIONS:
+    if not 1 < len(groups) <= effects.MAX_CONDITIONS:
         return []
     return [
         {

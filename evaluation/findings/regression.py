@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from composes_web.errors import UserError
 from evaluation.findings.data import Answer, HumanData
-from evaluation.findings.people import Row
+from evaluation.findings.wording import Row
 from evaluation.stats import mixed
 from evaluation.stats.bootstrap import LEVEL
 from evaluation.stats.correlations import Floats, standardised

@@ -88,7 +88,7 @@ def evaluate(
         progress(0.5 + 0.5 * done / len(questions), "Testing what each model adds")
         tests.append(regression.answer(observations, question))
 
-    result["by_condition"] = effects.by_condition(data, scores, seed=seed)
+    result |= {"by_condition": effects.by_condition(data, scores, seed=seed), "human": people.details(data)}
     for name, row in rows.items():
         row["disagreements"] = disagreements.largest(data, table, name)
     return plain(result | {"models": list(rows.values()), "nested": regression.holm_corrected(tests)}), table

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from evaluation.analyses.observations import RatingTable
+    from evaluation.findings.data import HumanData
 
 Stored = TypeVar("Stored", Analysis, PowerAnalysis)
 
@@ -86,6 +87,7 @@ def execute(attempt: Attempt, pk: int) -> None:
     if result["simulated"]:
         result["notes"].insert(0, "These ratings are from simulated participants, not people.")
     result["columns"] = [name for name in table.frame if name not in (run.model_names if run else [])]
+    result["run"] = run.pk if run and settings else None
     effects = as_json(fit.effects_table())
     with attempt.finishing():
         Analysis.objects.filter(pk=pk).update(result=result, effects=effects, fingerprint=fingerprint)
@@ -103,10 +105,14 @@ def latest_run(study: Study) -> Run | None:
 
 def rating_table(study: Study, run: Run | None = None) -> "RatingTable":
     """The study's ratings, with the scores of the run's models as further columns."""
-    from evaluation.analyses import observations
     from evaluation.services import human
 
-    data = human.load(study)
+    return table_of(human.load(study), run)
+
+
+def table_of(data: "HumanData", run: Run | None) -> "RatingTable":
+    from evaluation.analyses import observations
+
     return observations.rating_table(data, _scores(run, data.stimuli) if run else None)
 
 

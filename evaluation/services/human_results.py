@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from composes_web.jobs import services as jobs
 from composes_web.jobs.runner import Attempt
-from evaluation.findings import effects, people, wording
+from evaluation.findings import people, wording
 from evaluation.findings.data import HumanData
 from evaluation.models import HumanResult
 from evaluation.services import human
@@ -20,8 +20,7 @@ SHOWN_ROWS = 100
 
 
 def describe(study: Study, data: HumanData) -> dict[str, Any]:
-    result = people.describe(data) | {"study": study.slug, "simulated": human.is_simulated(study)}
-    result["interaction"] = effects.interaction(data)
+    result = people.overview(data) | people.details(data) | {"study": study.slug, "simulated": human.is_simulated(study)}
     return result | {"conclusion": wording.agreement_conclusion(result)}
 
 

@@ -1,0 +1,122 @@
+"""The methods paragraph of a run. Every count and name in it comes from the stored results."""
+
+from evaluation.analyses.display import description
+from evaluation.findings.wording import listed, number, share
+from evaluation.reports.tables import Row
+
+
+def _counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
+    """`study` has `scale`, `design` (empty unless it was collected here) and `credit`."""
+    parts = [*_data(study, result), *_agreement(result), *_models(result), *_statistics(result)]
+    for model in analysis["models"] if analysis else []:
+        fit, steps = model["fit"], len(model["steps"]) - 1
+        origin = f"simplified in {_counted(steps, 'step')} from" if steps else "which is"
+        parts.append(
+            f"The conditions were tested with {fit['formula']}, {origin} the maximal model that the design "
+            f"allows (Barr et al. 2013), with sum-coded factors. {description(fit)} Tests: {fit['test']}."
+            + " The fit was singular." * fit["singular"]
+            + " The fit did not converge." * (not fit["converged"])
+        )
+    run = result["run"]
+    return " ".join([*parts, f"We used COMPOSES {run['version']}, with seed {run['seed']}."])
+
+
+def references(result: Row, analysis: Row | None) -> list[str]:
+    cited = {model["citation"] for model in result["models"] if _source(model)}
+    cited.add("Hesterberg (2015), What teachers should know about the bootstrap")
+    if result["comparisons"]:
+        cited.add("Holm (1979), A simple sequentially rejective multiple test procedure")
+    if analysis:
+        cited.add("Barr, Levy, Scheepers and Tily (2013), Random effects structure for confirmatory hypothesis testing")
+    return sorted(cited)
+
+
+def _source(model: Row) -> str:
+    """ "Author (2010), Title" as "Author 2010"; nothing for a citation without a year."""
+    authors, _, rest = model["citation"].partition(" (")
+    return f"{authors} {rest[:4]}" if rest[:4].isdecimal() else ""
+
+
+def _data(study: Row, result: Row) -> list[str]:
+    stimuli = f"{_counted(result['stimuli'], 'target stimulus', 'target stimuli')} in {_counted(result['items'], 'item')}"
+    scale = f"{result['task']} (scale: {study['scale']})"
+    people = result["run"]["participants"]
+    sentences = ["The participants were simulated, and are not people."] * result["simulated"]
+    if study["credit"]:
+        sentences.append(f"Source of the human data: {study['credit'].rstrip('. ')}.")
+    if result["test_split_only"]:
+        sentences.append("All figures are for the test split.")
+    if not result["ratings"]:
+        known = "label" if result["measure"] == "accuracy" else "mean"
+        return [*sentences, f"The data are one {known} of {scale} for each of {stimuli}."]
+    if study["design"]:
+        sentences.append(f"Ratings were collected in the browser (design: {study['design']}).")
+    if people["started"] > people["included"]:
+        unfinished = people["started"] - people["finished"]
+        why = [
+            f"{people[key]:,} {words}"
+            for key, words in (("withdrew", "withdrew"), ("screened", "screened out"))
+            if people[key]
+        ]
+        excluded = people["finished"] - people["included"]
+        lost = [f"{unfinished:,} did not finish" + f" ({listed(why)})" * bool(why)] * bool(unfinished)
+        lost += [f"{excluded:,} {'was' if excluded == 1 else 'were'} excluded after finishing"] * bool(excluded)
+        sentences.append(f"Of {_counted(people['started'], 'participant')} who started, {listed(lost)}.")
+    by = f" by {_counted(result['participants'], 'participant')}" if result["participants"] else ""
+    sentences.append(f"We analysed {_counted(result['ratings'], 'rating')} of {scale}{by}, on {stimuli}.")
+    if result["stopped_early"]:
+        sentences.append("Voting on a stimulus stopped once its Dawid-Skene label was certain.")
+    return sentences
+
+
+def _agreement(result: Row) -> list[str]:
+    found = result["agreement"]
+    if found["alpha"] is None:
+        return []
+    ceiling = f", and the split-half ceiling {number(result['ceiling'])}" * (result["ceiling"] is not None)
+    return [f"Krippendorff’s α ({found['alpha_level']}) was {number(found['alpha'])}{ceiling}."]
+
+
+def _models(result: Row) -> list[str]:
+    models, run = result["models"], result["run"]
+    names = [model["name"] + f" ({_source(model)})" * bool(_source(model)) for model in models]
+    sentences = [f"We scored the stimuli with {listed(names)}."]
+    if run["space"]:
+        sentences.append(f"Word vectors came from the space “{run['space']}”.")
+    if run["encoder"]:
+        sentences.append(f"The encoder was {run['encoder']}.")
+    sentences += [f"{model['name']}: {model['training']}" for model in models if model["training"]]
+    if partial := [f"{m['name']} ({share(m['coverage'], 1)})" for m in models if m["coverage"] < 1]:
+        sentences.append(f"Figures are on the stimuli that a model covers, which is not all for {listed(partial)}.")
+    return sentences
+
+
+def _statistics(result: Row) -> list[str]:
+    if result["measure"] != "accuracy":
+        measure = f"Spearman’s ρ with each stimulus’s {result['score_name'][0].lower()}{result['score_name'][1:]}"
+    elif (folds := result["folds"]) and folds["method"] == "split":
+        measure = f"accuracy on {folds['test']:,} test stimuli, with thresholds fitted on {folds['train']:,} others"
+    else:
+        measure = f"accuracy, with thresholds cross-validated in {_counted(folds['folds'] if folds else 0, 'fold')}"
+    grouped = result["measure"] == "accuracy" and (result["folds"] or {}).get("by_template")
+    sentences = [
+        f"We report {measure}. The 95% intervals are from {result['run']['resamples']:,} bootstrap resamples of "
+        f"{'groups of items that share a template' if grouped else 'items'} (Hesterberg 2015)."
+    ]
+    if result["comparisons"]:
+        sentences.append("Models were compared in paired resamples, with Holm’s (1979) correction.")
+    if fits := {model["name"]: model["fit"] for model in result["models"] if model["fit"]}:
+        first = next(iter(fits.values()))
+        sentences.append(
+            f"Each model’s standardised score was fitted as {first['formula']} ({first['family']}, by "
+            f"{first['method']}; tests: {first['test']})."
+        )
+        if singular := [name for name, fit in fits.items() if fit["singular"]]:
+            sentences.append(f"The fit was singular for {listed(singular)}.")
+        if failed := [name for name, fit in fits.items() if not fit["converged"]]:
+            sentences.append(f"The fit did not converge for {listed(failed)}.")
+    return sentences

@@ -1,0 +1,118 @@
+"""Publishing results and data by a link, and revoking it. Importing this loads no numeric library."""
+
+import json
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from composes_web.errors import UserError
+from composes_web.projects import audit
+from composes_web.projects.audit import Actor
+from evaluation.models import Publication, Run
+from evaluation.services import reports, runs
+from judgments.design.spec import Role
+from judgments.models import Study
+
+ROLES = (Role.TARGET, Role.FILLER)  # Checks and practice trials would give their answers away.
+DESCRIBING = ("stimulus_id", "item", "condition", "role", "text", "text2", "context")
+SUMMARIES = ("mean", "label", "reverse", "n_ratings")
+ANSWERS = ("participant", "list", "position", "question", "value", "rt_ms", "swapped", "shown", "simulated")
+HELD_OUT = {"test": 0.2, "dev": 0.1}
+
+
+def publish_results(*, run: Run, actor: Actor = None) -> Publication:
+    return _create(run.study, Publication.Kind.RESULTS, actor, content=reports.content(run))
+
+
+def release_data(*, study: Study, licence: str, citation: str, actor: Actor = None) -> Publication:
+    """A version is its participants: whoever finishes later belongs to the next."""
+    from evaluation.services.human import is_simulated
+
+    if not runs.has_data(study):
+        raise UserError(f'"{study}" has no ratings from participants who finished, so nothing to release.')
+    if not (licence.strip() and citation.strip()):
+        raise UserError("A release needs a licence and a citation.")
+    content = {
+        "participants": list(study.participants.included().values_list("pk", flat=True)),
+        "stimuli": study.stimulus_set.stimuli.filter(role__in=ROLES).count(),
+        "title": study.title,
+        "simulated": is_simulated(study),
+        "own_splits": study.stimulus_set.stimuli.filter(extra__has_key="split").exists(),
+    }
+    return _create(study, Publication.Kind.DATA, actor, content=content, licence=licence, citation=citation)
+
+
+@transaction.atomic
+def _create(study: Study, kind: str, actor: Actor, **fields: Any) -> Publication:
+    Study.objects.select_for_update().get(pk=study.pk)
+    last = study.publications.filter(kind=kind).aggregate(last=Max("version"))["last"] or 0
+    publication = study.publications.create(kind=kind, version=last + 1, **fields)
+    audit.record(project=study.project, actor=actor, action="published", subject=study.slug, detail=str(publication))
+    return publication
+
+
+@transaction.atomic
+def revoke(publication: Publication, *, actor: Actor = None) -> None:
+    """The row stays, so that its version number is never given to other data."""
+    study = publication.study
+    if study.publications.filter(pk=publication.pk, revoked_at=None).update(revoked_at=timezone.now(), content={}):
+        audit.record(project=study.project, actor=actor, action="revoked", subject=study.slug, detail=str(publication))
+
+
+def _pseudonyms(release: Publication) -> set[str]:
+    members = set(release.content["participants"])
+    return {name for pk, name in release.study.participants.values_list("pk", "pseudonym") if pk in members}
+
+
+def about(release: Publication) -> dict[str, Any]:
+    study, content, present = release.study, release.content, len(_pseudonyms(release))
+    return {name: content[name] for name in ("title", "stimuli", "simulated", "own_splits")} | {
+        "version": release.version,
+        "date": timezone.localdate(release.created_at).isoformat(),
+        "licence": release.licence,
+        "citation": release.citation,
+        "credit": study.credit,
+        "task": study.task,
+        "scale": str(study.scale),
+        "participants": present,
+        "erased": len(content["participants"]) - present,
+    }
+
+
+def _splits(study: Study) -> dict[str, str]:
+    """By item and from the study's seed, so matched stimuli stay together and every version agrees."""
+    items = sorted(set(study.stimulus_set.stimuli.filter(role__in=ROLES).values_list("item", flat=True)))
+    rng = Random(study.seed)
+    items.sort(key=lambda _: rng.random())  # Python keeps `random` the same across its versions, not `shuffle`.
+    names = [name for name, share in HELD_OUT.items() for _ in range(round(share * len(items)))]
+    return dict.fromkeys(items, "train") | dict(zip(items, names, strict=False))
+
+
+def release_file(release: Publication) -> Iterator[bytes]:
+    from evaluation.services import trial_data
+
+    study, facts = release.study, about(release)
+    described = {*DESCRIBING, *study.stimulus_set.factors, "factors", "split"}
+    tables = {}
+    for name, table, wanted in (
+        ("stimuli.csv", trial_data.stimuli(study), SUMMARIES * study.summaries.exists()),
+        ("ratings.csv", trial_data.ratings(study, _pseudonyms(release)), ANSWERS),
+    ):
+        tables[name] = _released(*trial_data.narrowed(table, {*described, *wanted}), _splits(study))
+    bundle = trial_data.bundle(study, tables, {})
+    bundle.add(render_to_string("evaluation/release.md", facts), "README.md")
+    bundle.add(json.dumps(facts, indent=1), "release.json")
+    return iter(bundle)
+
+
+def _released(columns: list[str], rows: Any, splits: dict[str, str]) -> tuple[list[str], Iterator[Any]]:
+    role, item = columns.index("role"), columns.index("item")
+    kept = (row for row in rows if row[role] in ROLES)
+    if "split" in columns:
+        return columns, kept
+    return [*columns, "split"], ((*row, splits[row[item]]) for row in kept)

@@ -1,0 +1,142 @@
+"""A run's replication archive. It is made for each request, so it never holds an erased participant."""
+
+import json
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+from django.template.loader import render_to_string
+from zipstream import ZipStream
+
+from composes_web.errors import UserError
+from composes_web.projects import audit
+from evaluation.analyses.observations import RatingTable
+from evaluation.findings import regression, wording
+from evaluation.findings.data import HumanData
+from evaluation.models import Analysis, Run
+from evaluation.reports import codebook
+from evaluation.reports.for_r import Refit
+from evaluation.services import analyses, human, records, reports, runs, trial_data
+from evaluation.services.scoring import plain_stimulus, score_all
+from evaluation.stats import mixed
+from evaluation.stats.mixed.nested import added_models
+from judgments.models import Study
+from judgments.services.exports import Rows
+
+Row = dict[str, Any]
+
+
+def archive(run: Run, *, questionnaire: bool = False, actor: audit.Actor = None) -> Iterator[bytes]:
+    report, study = reports.content(run), run.study
+    if runs.is_stale(run):
+        raise UserError(
+            f"The included ratings have changed since {run}, so they would not give its figures. "
+            "Run it again, and take the archive of the new run."
+        )
+    assert run.scores
+    finished = set(study.participants.filter(finished_at__isnull=False).values_list("pseudonym", flat=True))
+    tables = {
+        "stimuli.csv": trial_data.stimuli(study),
+        "ratings.csv": trial_data.ratings(study, finished),
+        "scores.csv": (run.scores["columns"], run.scores["data"]),
+    }
+    meanings = codebook.of_models(run.model_names, report["result"]["labels"])
+    if questionnaire and study.questionnaire:
+        tables["questionnaire.csv"] = _questionnaire(study)
+        meanings |= {f"answer_{entry['name']}": entry["label"] for entry in study.questionnaire}
+    bundle = trial_data.bundle(study, tables, meanings)
+    bundle.add(render_to_string("evaluation/archive.md", report | {"files": tables}), "README.md")
+    bundle.add(json.dumps(run.result, indent=1), records.FILE)
+    bundle.add(reports.methods_text(report), "methods.txt")
+    bundle.add(files("evaluation.reports").joinpath("replicate.R").read_bytes(), "replicate.R")
+    for name, table in reports.tables(report).items():
+        bundle.add(table.as_latex(), f"tables/{name}.tex")
+    detail = f"replication archive of run {run.pk}" + ", with questionnaire answers" * questionnaire
+    audit.record(project=study.project, actor=actor, action="exported", subject=study.slug, detail=detail)
+    return _with_fits(bundle, run)
+
+
+def _questionnaire(study: Study) -> Rows:
+    names = [entry["name"] for entry in study.questionnaire]
+    people = study.participants.included().order_by("pk").values_list("pseudonym", "questionnaire")
+    rows = ((pseudonym, *map(answers.get, names)) for pseudonym, answers in people.iterator())
+    return ["participant", *(f"answer_{name}" for name in names)], rows
+
+
+def _with_fits(bundle: ZipStream, run: Run) -> Iterator[bytes]:
+    """One fit's table is in memory at a time."""
+    yield from bundle.all_files()
+    data, entries = human.load(run.study), []
+    if runs.is_stale(run):
+        raise UserError("The included ratings changed during the download. Run the models again.")
+    for number, refit in enumerate(_refits(run, data), 1):
+        entry, table = refit.prepared()
+        entries.append(entry | {"file": f"fits/{number}.csv"})
+        trial_data.add_table(bundle, entries[-1]["file"], list(table), table.itertuples(index=False, name=None))
+        yield from bundle.all_files()
+    bundle.add(json.dumps(entries, indent=1), "fits.json")
+    yield from bundle.finalize()
+
+
+def _refits(run: Run, data: HumanData) -> Iterator[Refit]:
+    assert run.result
+    tested = data.only((data.stimuli["split"] == "test").to_numpy()) if run.result["test_split_only"] else data
+    yield from _of_run(run, run.result, tested)
+    done = Analysis.objects.filter(study=run.study, fingerprint=run.fingerprint, result__isnull=False)
+    newest = {json.dumps(each.settings, sort_keys=True): each for each in done.defer("effects").order_by("pk")}
+    table = analyses.table_of(data, run) if newest else None
+    for analysis in newest.values():
+        assert table
+        yield from _of_analysis(analysis, table, run)
+
+
+def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
+    assert run.scores
+    scores = pd.DataFrame(run.scores["data"], columns=run.scores["columns"])[run.model_names].astype(float)
+    observations = regression.Observations.of(data)
+    if result["folds"]:
+        from evaluation.findings import labelled
+
+        observations = observations.within(labelled.groups(data, run.seed))
+    for model in result["models"]:
+        if model["fit"] and model["fit"]["converged"]:
+            table = observations.with_predictors({"score": scores[model["name"]].to_numpy()})
+            yield Refit(f"Score of {model['name']}", table, model["fit"])
+    if not result["nested"]:
+        return
+
+    overlap = None
+    if data.task.paired:
+        marked, texts = run.study.stimulus_set.marks_target, data.stimuli[["text", "text2", "context"]]
+        overlap = score_all(
+            project=run.study.project,
+            models=[regression.OVERLAP],
+            stimuli=[plain_stimulus(*row, marked=marked) for row in texts.to_numpy()],
+            task=data.task,
+            space="",
+            progress=lambda share, message: None,
+        )[regression.OVERLAP].values
+    questions = regression.questions(data, scores, overlap, wording.ranked(result)[0]["name"])
+    for question, test in zip(questions, result["nested"], strict=True):
+        if test["p"] is not None:
+            posed = question.posed(observations)
+            table, _, formula = added_models(**posed)
+            reported = {"formula": formula, "family": observations.family, "coding": "treatment"}
+            reported["method"] = "REML" if observations.family == "gaussian" else "ML (Laplace)"
+            title = f"{posed['score']} added to {wording.listed(posed['baseline']) or 'nothing else'}"
+            yield Refit(title, table, reported | {"fixed": [test | {"term": posed["score"]}]})
+
+
+def _of_analysis(analysis: Analysis, table: RatingTable, run: Run) -> Iterator[Refit]:
+    """A typed formula that holds another run's scores belongs in that run's archive."""
+    assert analysis.result
+    fits = [model["fit"] for model in analysis.result["models"]]
+    used = mixed.columns_of(*(fit["formula"] for fit in fits))
+    if set(used) - set(analysis.result["columns"]) and analysis.result["run"] != run.pk:
+        return
+    frame = table.frame.dropna(subset=used) if analysis.settings.get("against") else table.frame
+    kind, factors = ("Typed formula", []) if analysis.settings else ("Default analysis", table.factors)
+    for fit in fits:
+        if fit["converged"]:
+            yield Refit(f"{kind}, {fit['family']}", frame, fit, factors)

@@ -1,0 +1,100 @@
+"""An owner's Publish page, and what its links show to anyone."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects import access
+from composes_web.projects.models import Role
+from composes_web.rate_limits import Limit, address_of
+from evaluation.models import Publication, Run
+from evaluation.services import publications, reports, runs
+from evaluation.views.reports import attachment
+from judgments.models import Study
+
+DOWNLOADS = Limit("release", 30)
+OFFERED_RUNS = 20
+UNLISTED = {"X-Robots-Tag": "noindex", "Referrer-Policy": "no-referrer"}
+
+
+class ReleaseForm(forms.Form):
+    licence = forms.CharField(max_length=200, help_text="Such as CC-BY-4.0 or CC0-1.0.")
+    citation = forms.CharField(
+        max_length=2000, widget=forms.Textarea({"rows": 3}), help_text="How others should cite the data."
+    )
+    allowed = forms.BooleanField(label="The participants’ consent, and any source’s licence, allow this release")
+
+
+@page
+def manage(request: HttpRequest, pk: int) -> HttpResponse:
+    posted = request.method == "POST"
+    study = access.get_scoped(request, Study, Role.OWNER if posted else Role.VIEWER, pk=pk)
+    last = study.publications.filter(kind=Publication.Kind.DATA).values("licence", "citation").first()
+    form = ReleaseForm(request.POST if posted else None, initial=dict(last or {}))
+    if form.is_valid():
+        with form_errors(form):
+            given = {name: form.cleaned_data[name] for name in ("licence", "citation")}
+            return _published(request, publications.release_data(study=study, actor=request.user, **given))
+    context: dict[str, Any] = {
+        "form": form,
+        "has_data": runs.has_data(study),
+        "runs": study.runs.exclude(headline="").defer(*Run.BULKY)[:OFFERED_RUNS],
+        "links": [
+            (each, request.build_absolute_uri(each.get_absolute_url()))
+            for each in study.publications.defer("content")
+        ],
+    }
+    return render_page(request, "evaluation/publish.html", str(study), study=study, **context)
+
+
+@page
+@require_POST
+def publish_run(request: HttpRequest, pk: int) -> HttpResponse:
+    run = access.get_scoped(request, Run.objects.defer("scores", "memory"), Role.OWNER, pk=pk)
+    return _published(request, publications.publish_results(run=run, actor=request.user))
+
+
+def _published(request: HttpRequest, publication: Publication) -> HttpResponse:
+    messages.success(request, f"{publication} is published. Anyone with its link can read it.")
+    return redirect("study-publish", publication.study_id)
+
+
+@page
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    publication = access.get_scoped(request, Publication.objects.defer("content"), Role.OWNER, pk=pk)
+    publications.revoke(publication, actor=request.user)
+    return redirect("study-publish", publication.study_id)
+
+
+@never_cache
+@require_safe
+def published(request: HttpRequest, token: str) -> HttpResponse:
+    publication = get_object_or_404(Publication, token=token, revoked_at=None)
+    if publication.kind == Publication.Kind.RESULTS:
+        return HttpResponse(reports.page(publication.content, inlined=False), headers=UNLISTED)
+    shown = render(request, "evaluation/release.html", publications.about(publication) | {"token": token})
+    return HttpResponse(shown.content, headers=UNLISTED)
+
+
+@never_cache
+@require_safe
+def published_data(request: HttpRequest, token: str) -> HttpResponseBase:
+    release = get_object_or_404(Publication, token=token, revoked_at=None, kind=Publication.Kind.DATA)
+    if not DOWNLOADS.allows(token, address_of(request)):
+        return HttpResponse("Too many downloads. Try again in ten minutes.", "text/plain", status=429)
+    name = f"{release.study.slug}-v{release.version}.zip"
+    return attachment(publications.release_file(release), name, "application/zip")
+
+
+urlpatterns = [
+    path("<slug:token>/", published, name="published"),
+    path("<slug:token>/data/", published_data, name="published-data"),
+]
