@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from itertools import product
+from pathlib import Path
 from random import Random
 
 ITEMS, RATINGS_A_STIMULUS, TRIALS = 800, 313, 100
@@ -62,7 +63,7 @@ def fill():
     project, rng = first_project(), Random(0)
     project.memberships.create(user=User.objects.create(username="timer", is_staff=True), role=Role.OWNER)
     words = [f"word{a}{b}" for a, b in product("abcdefghij", repeat=2)]
-    with open(f"{os.environ['COMPOSES_HOME']}/words.txt", "w") as file:
+    with Path(sys.argv[1], "words.txt").open("w") as file:
         print(len(words), 10, file=file)
         file.writelines(f"{word} {' '.join(str(rng.random()) for _ in range(10))}\n" for word in words)
     call_command("space", "import", "words", file.name)

@@ -106,7 +106,9 @@ def _shared_effects(people: Row, models: list[Row]) -> str:
     ]
     reversers = [m["name"] for m in models if any(e["verdict"] == "opposite" for e in m["effects"])]
     sentence = f"{people['name']} show {shown} of the {tested} effect{'s' * (tested > 1)}. Of those, "
-    return f"{sentence}{'; '.join(parts)}." + f" An effect is reversed in {listed(reversers)}." * bool(reversers)
+    return f"{sentence}{'; '.join(parts)}." + f" An effect is reversed in {listed(reversers)}." * bool(
+        reversers
+    )
 
 
 def coefficients(result: Row) -> Row | None:
@@ -143,7 +145,9 @@ def residuals(model: Row) -> Panel | None:
         "marker": {"size": 9},
         "hovertemplate": "Fitted %{x:.3f}: %{y:.3f}<extra></extra>",
     }
-    columns = [Column(*each, "figure") for each in (("Fitted", "fitted"), ("Mean residual", "mean"), ("SD", "sd"))]
+    columns = [
+        Column(*each, "figure") for each in (("Fitted", "fitted"), ("Mean residual", "mean"), ("SD", "sd"))
+    ]
     note = "Ratings in bins of their fitted value, random effects included. A bar is one SD each way."
     return Panel(
         "Residuals",

@@ -43,7 +43,9 @@ class Cells:
         """Weights on the cells: differences between a factor's levels, and two-by-two interactions."""
         found, binary = {}, {}
         for factor, column in self.levels.items():
-            share = {level: (column == level).to_numpy() / (column == level).sum() for level in sorted(set(column))}
+            share = {
+                level: (column == level).to_numpy() / (column == level).sum() for level in sorted(set(column))
+            }
             pairs = list(combinations(share, 2))
             for low, high in pairs if len(share) <= ALL_PAIRS_UP_TO else pairs[: len(share) - 1]:
                 found[f"{factor}: {high} − {low}"] = weights = share[high] - share[low]
@@ -94,7 +96,9 @@ def interaction(data: HumanData) -> Row | None:
     means = cells.estimate(human_values(data), np.eye(len(cells.levels)), seed=0)
     return {
         "factors": list(cells.levels),
-        "cells": [{"levels": list(row)} | mean for row, mean in zip(cells.levels.to_numpy(), means, strict=True)],
+        "cells": [
+            {"levels": list(row)} | mean for row, mean in zip(cells.levels.to_numpy(), means, strict=True)
+        ],
     }
 
 

@@ -57,4 +57,6 @@ def rows(files: Mapping[str, Sequence[str]], own: Mapping[str, str]) -> Iterator
 
 def of_models(names: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
     shares = {f"share_{label}": f"The share of votes for {label}." for label in labels}
-    return shares | {name + end: text.replace("{}", name) for name in names for end, text in OF_A_MODEL.items()}
+    return shares | {
+        name + end: text.replace("{}", name) for name in names for end, text in OF_A_MODEL.items()
+    }

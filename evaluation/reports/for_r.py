@@ -55,7 +55,9 @@ class Refit:
             ],
             "columns": {safe: name for name, safe in names.items()},
             "levels": levels,
-            "reported": [{key: row[key] for key in ("term", "estimate", "se")} for row in self.reported["fixed"]],
+            "reported": [
+                {key: row[key] for key in ("term", "estimate", "se")} for row in self.reported["fixed"]
+            ],
         }, pd.DataFrame(table)
 
 
@@ -63,7 +65,9 @@ def _safe_names(columns: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for name in columns:
         safe = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]
-        while not safe[:1].isalpha() or safe.lower().partition("_")[0] in R_KEYWORDS or safe in found.values():
+        while (
+            not safe[:1].isalpha() or safe.lower().partition("_")[0] in R_KEYWORDS or safe in found.values()
+        ):
             safe = f"x{safe}"
         found[name] = safe
     return found

@@ -31,18 +31,19 @@ def references(result: Row, analysis: Row | None) -> list[str]:
     if result["comparisons"]:
         cited.add("Holm (1979), A simple sequentially rejective multiple test procedure")
     if analysis:
-        cited.add("Barr, Levy, Scheepers and Tily (2013), Random effects structure for confirmatory hypothesis testing")
+        cited.add("Barr et al. (2013), Random effects structure for confirmatory hypothesis testing")
     return sorted(cited)
 
 
 def _source(model: Row) -> str:
-    """ "Author (2010), Title" as "Author 2010"; nothing for a citation without a year."""
+    """A citation's authors and year; nothing if it has no year."""
     authors, _, rest = model["citation"].partition(" (")
     return f"{authors} {rest[:4]}" if rest[:4].isdecimal() else ""
 
 
 def _data(study: Row, result: Row) -> list[str]:
-    stimuli = f"{_counted(result['stimuli'], 'target stimulus', 'target stimuli')} in {_counted(result['items'], 'item')}"
+    stimuli = _counted(result["stimuli"], "target stimulus", "target stimuli")
+    stimuli += f" in {_counted(result['items'], 'item')}"
     scale = f"{result['task']} (scale: {study['scale']})"
     people = result["run"]["participants"]
     sentences = ["The participants were simulated, and are not people."] * result["simulated"]
@@ -64,7 +65,9 @@ def _data(study: Row, result: Row) -> list[str]:
         ]
         excluded = people["finished"] - people["included"]
         lost = [f"{unfinished:,} did not finish" + f" ({listed(why)})" * bool(why)] * bool(unfinished)
-        lost += [f"{excluded:,} {'was' if excluded == 1 else 'were'} excluded after finishing"] * bool(excluded)
+        lost += [f"{excluded:,} {'was' if excluded == 1 else 'were'} excluded after finishing"] * bool(
+            excluded
+        )
         sentences.append(f"Of {_counted(people['started'], 'participant')} who started, {listed(lost)}.")
     by = f" by {_counted(result['participants'], 'participant')}" if result["participants"] else ""
     sentences.append(f"We analysed {_counted(result['ratings'], 'rating')} of {scale}{by}, on {stimuli}.")
@@ -89,23 +92,33 @@ def _models(result: Row) -> list[str]:
         sentences.append(f"Word vectors came from the space “{run['space']}”.")
     if run["encoder"]:
         sentences.append(f"The encoder was {run['encoder']}.")
+    if backed := [f"{m['name']} ({share(m['backed_off_share'], 1)})" for m in models if m["backed_off"]]:
+        sentences.append(f"A simpler composition stood in on some of the stimuli for {listed(backed)}.")
     sentences += [f"{model['name']}: {model['training']}" for model in models if model["training"]]
     if partial := [f"{m['name']} ({share(m['coverage'], 1)})" for m in models if m["coverage"] < 1]:
-        sentences.append(f"Figures are on the stimuli that a model covers, which is not all for {listed(partial)}.")
+        sentences.append(
+            f"Figures are on the stimuli that a model covers, which is not all for {listed(partial)}."
+        )
     return sentences
 
 
 def _statistics(result: Row) -> list[str]:
     if result["measure"] != "accuracy":
-        measure = f"Spearman’s ρ with each stimulus’s {result['score_name'][0].lower()}{result['score_name'][1:]}"
+        measure = (
+            f"Spearman’s ρ with each stimulus’s {result['score_name'][0].lower()}{result['score_name'][1:]}"
+        )
     elif (folds := result["folds"]) and folds["method"] == "split":
-        measure = f"accuracy on {folds['test']:,} test stimuli, with thresholds fitted on {folds['train']:,} others"
+        measure = (
+            f"accuracy on {folds['test']:,} test stimuli, with thresholds fitted on {folds['train']:,} others"
+        )
     else:
-        measure = f"accuracy, with thresholds cross-validated in {_counted(folds['folds'] if folds else 0, 'fold')}"
+        measure = (
+            f"accuracy, with thresholds cross-validated in {_counted(folds['folds'] if folds else 0, 'fold')}"
+        )
     grouped = result["measure"] == "accuracy" and (result["folds"] or {}).get("by_template")
     sentences = [
-        f"We report {measure}. The 95% intervals are from {result['run']['resamples']:,} bootstrap resamples of "
-        f"{'groups of items that share a template' if grouped else 'items'} (Hesterberg 2015)."
+        f"We report {measure}. The 95% intervals are from {result['run']['resamples']:,} bootstrap "
+        f"resamples of {'groups of items that share a template' if grouped else 'items'} (Hesterberg 2015)."
     ]
     if result["comparisons"]:
         sentences.append("Models were compared in paired resamples, with Holm’s (1979) correction.")

@@ -62,7 +62,12 @@ def leaderboard(result: Row) -> Table:
         ]
         note = "ρ is Spearman’s correlation, on the stimuli that a model covers."
     rows = [entry | {"model": entry["name"]} for entry in entries]
-    columns = [MODEL, Column("Coverage", "coverage", "share"), *figures]
+    columns = [
+        MODEL,
+        Column("Coverage", "coverage", "share"),
+        Column("Backed off", "backed_off_share", "share"),
+        *figures,
+    ]
     return Table("Models against the human data", columns, rows, note)
 
 
@@ -96,7 +101,9 @@ def conditions(result: Row) -> Table:
         for name, mean in zip(result["by_condition"]["conditions"], each["means"], strict=True)
     ]
     columns = [Column("Scores of", "model"), Column("Condition", "condition")]
-    return Table("Means by condition", [*columns, *with_interval("Mean", "estimate", "short")], rows, f"{IN_SDS}.")
+    return Table(
+        "Means by condition", [*columns, *with_interval("Mean", "estimate", "short")], rows, f"{IN_SDS}."
+    )
 
 
 def effects(result: Row) -> Table:
@@ -107,8 +114,12 @@ def effects(result: Row) -> Table:
         for effect in [each["effects"][index]]
     ]
     columns = [Column("Effect", "effect"), Column("Scores of", "model"), Column("Verdict", "verdict")]
-    note = f"{IN_SDS}, and are not corrected for the number of effects. A verdict needs one that leaves out 0."
-    return Table("Effects of the conditions", [*columns, *with_interval("Size", "estimate", "short")], rows, note)
+    note = (
+        f"{IN_SDS}, and are not corrected for the number of effects. A verdict needs one that leaves out 0."
+    )
+    return Table(
+        "Effects of the conditions", [*columns, *with_interval("Size", "estimate", "short")], rows, note
+    )
 
 
 def minimal_pairs(result: Row) -> Table:

@@ -23,7 +23,10 @@ _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # At the start of a row, these would extend the line break.
     | {sign: f"${name}$" for sign, name in zip("−<>|×", ["-", "<", ">", "|", r"\times"], strict=True)}
-    | {sign: f"$\\{name}$" for sign, name in zip("ρταχκ", ["rho", "tau", "alpha", "chi", "kappa"], strict=True)}
+    | {
+        sign: f"$\\{name}$"
+        for sign, name in zip("ρταχκ", ["rho", "tau", "alpha", "chi", "kappa"], strict=True)
+    }
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
     | {"–": "--", "’": "'", "“": "``", "”": "''", "\n": " ", "\r": ""}
 )
@@ -57,7 +60,9 @@ class Table:
 
     @property
     def filled(self) -> list[Column]:
-        return [each for each in self.columns if any(row.get(each.key) not in (None, "") for row in self.rows)]
+        return [
+            each for each in self.columns if any(row.get(each.key) not in (None, "") for row in self.rows)
+        ]
 
     @property
     def grid(self) -> Grid:

@@ -47,7 +47,10 @@ def board(rows: list[Row]) -> Row:
     studies = {row["study"]: row for row in rows}
     best = {slug: max(row["value"] for row in rows if row["study"] == slug) for slug in studies}
     cells = {(row["model"], row["study"]): _cell(row, best[row["study"]]) for row in rows}
-    tried, leads = Counter(row["model"] for row in rows), Counter(m for (m, _), c in cells.items() if c["best"])
+    tried, leads = (
+        Counter(row["model"] for row in rows),
+        Counter(m for (m, _), c in cells.items() if c["best"]),
+    )
     models = sorted(tried, key=lambda name: (-leads[name], -tried[name], name))
     table = [(name, [cells.get((name, slug)) for slug in studies]) for name in models]
     leaders = [name for name in models if leads[name] == leads[models[0]]]

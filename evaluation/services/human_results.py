@@ -20,7 +20,11 @@ SHOWN_ROWS = 100
 
 
 def describe(study: Study, data: HumanData) -> dict[str, Any]:
-    result = people.overview(data) | people.details(data) | {"study": study.slug, "simulated": human.is_simulated(study)}
+    result = (
+        people.overview(data)
+        | people.details(data)
+        | {"study": study.slug, "simulated": human.is_simulated(study)}
+    )
     return result | {"conclusion": wording.agreement_conclusion(result)}
 
 

@@ -52,7 +52,9 @@ def _create(study: Study, kind: str, actor: Actor, **fields: Any) -> Publication
     Study.objects.select_for_update().get(pk=study.pk)
     last = study.publications.filter(kind=kind).aggregate(last=Max("version"))["last"] or 0
     publication = study.publications.create(kind=kind, version=last + 1, **fields)
-    audit.record(project=study.project, actor=actor, action="published", subject=study.slug, detail=str(publication))
+    audit.record(
+        project=study.project, actor=actor, action="published", subject=study.slug, detail=str(publication)
+    )
     return publication
 
 
@@ -60,8 +62,12 @@ def _create(study: Study, kind: str, actor: Actor, **fields: Any) -> Publication
 def revoke(publication: Publication, *, actor: Actor = None) -> None:
     """The row stays, so that its version number is never given to other data."""
     study = publication.study
-    if study.publications.filter(pk=publication.pk, revoked_at=None).update(revoked_at=timezone.now(), content={}):
-        audit.record(project=study.project, actor=actor, action="revoked", subject=study.slug, detail=str(publication))
+    if study.publications.filter(pk=publication.pk, revoked_at=None).update(
+        revoked_at=timezone.now(), content={}
+    ):
+        audit.record(
+            project=study.project, actor=actor, action="revoked", subject=study.slug, detail=str(publication)
+        )
 
 
 def _pseudonyms(release: Publication) -> set[str]:
@@ -88,7 +94,9 @@ def _splits(study: Study) -> dict[str, str]:
     """By item and from the study's seed, so matched stimuli stay together and every version agrees."""
     items = sorted(set(study.stimulus_set.stimuli.filter(role__in=ROLES).values_list("item", flat=True)))
     rng = Random(study.seed)
-    items.sort(key=lambda _: rng.random())  # Python keeps `random` the same across its versions, not `shuffle`.
+    items.sort(
+        key=lambda _: rng.random()
+    )  # Python keeps `random` the same across its versions, not `shuffle`.
     names = [name for name, share in HELD_OUT.items() for _ in range(round(share * len(items)))]
     return dict.fromkeys(items, "train") | dict(zip(items, names, strict=False))
 

@@ -73,7 +73,9 @@ def _with_fits(bundle: ZipStream, run: Run) -> Iterator[bytes]:
     for number, refit in enumerate(_refits(run, data), 1):
         entry, table = refit.prepared()
         entries.append(entry | {"file": f"fits/{number}.csv"})
-        trial_data.add_table(bundle, entries[-1]["file"], list(table), table.itertuples(index=False, name=None))
+        trial_data.add_table(
+            bundle, entries[-1]["file"], list(table), table.itertuples(index=False, name=None)
+        )
         yield from bundle.all_files()
     bundle.add(json.dumps(entries, indent=1), "fits.json")
     yield from bundle.finalize()
@@ -81,10 +83,14 @@ def _with_fits(bundle: ZipStream, run: Run) -> Iterator[bytes]:
 
 def _refits(run: Run, data: HumanData) -> Iterator[Refit]:
     assert run.result
-    tested = data.only((data.stimuli["split"] == "test").to_numpy()) if run.result["test_split_only"] else data
+    tested = (
+        data.only((data.stimuli["split"] == "test").to_numpy()) if run.result["test_split_only"] else data
+    )
     yield from _of_run(run, run.result, tested)
     done = Analysis.objects.filter(study=run.study, fingerprint=run.fingerprint, result__isnull=False)
-    newest = {json.dumps(each.settings, sort_keys=True): each for each in done.defer("effects").order_by("pk")}
+    newest = {
+        json.dumps(each.settings, sort_keys=True): each for each in done.defer("effects").order_by("pk")
+    }
     table = analyses.table_of(data, run) if newest else None
     for analysis in newest.values():
         assert table

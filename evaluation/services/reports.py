@@ -15,7 +15,12 @@ from evaluation.reports.tables import Table
 from evaluation.services import analyses
 
 Row = dict[str, Any]
-ASSETS = {"styles": "css/site.css", "own": "css/report.css", "plotly": "plotly/plotly.min.js", "charts": "js/charts.js"}
+ASSETS = {
+    "styles": "css/site.css",
+    "own": "css/report.css",
+    "plotly": "plotly/plotly.min.js",
+    "charts": "js/charts.js",
+}
 
 
 def content(run: Run) -> Row:

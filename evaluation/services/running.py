@@ -47,7 +47,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
     stimuli = [plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts]
-    memory = run.memory or Run.objects.filter(pk=run.follows_id or 0).values_list("memory", flat=True).first() or {}
+    memory = (
+        run.memory
+        or Run.objects.filter(pk=run.follows_id or 0).values_list("memory", flat=True).first()
+        or {}
+    )
     scored = score_all(
         project=study.project,
         models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),

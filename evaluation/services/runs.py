@@ -91,7 +91,14 @@ def queue(run: Run, *, send: bool) -> Run:
 
 def repeat(run: Run) -> Run:
     """The same settings, on today's ratings. Stimuli that the run scored are not scored again."""
-    return start(study=run.study, models=run.model_names, space=run.space, nested=run.nested, seed=run.seed, follows=run)
+    return start(
+        study=run.study,
+        models=run.model_names,
+        space=run.space,
+        nested=run.nested,
+        seed=run.seed,
+        follows=run,
+    )
 
 
 def is_stale(run: Run) -> bool:

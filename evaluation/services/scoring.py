@@ -13,7 +13,7 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from composes_web.tables import name_key
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress, Scored, score_columns
+from evaluation.findings.run import Progress, Scored
 from evaluation.services import heads, runs, score_memory, uploads
 from evaluation.services.heads import Context
 from evaluation.stats.correlations import round_scores
@@ -74,7 +74,9 @@ def _origin(project: Project, setup: Setup, space: Space | None) -> str:
     return uploads.credit(project, setup) if setup.model.needs == "upload" else pretrained.credit(setup)
 
 
-def _scores(setup: Setup, context: Context, ratings: HumanData | None, seed: int, memory: score_memory.Memory | None) -> tuple[list[Score], str]:
+def _scores(
+    setup: Setup, context: Context, ratings: HumanData | None, seed: int, memory: score_memory.Memory | None
+) -> tuple[list[Score], str]:
     """A model's scores, and for a head what it was trained and scored on."""
     project, stimuli, task, space, progress = context
     if setup.model.needs == "upload":

@@ -14,4 +14,6 @@ def show(request: HttpRequest) -> HttpResponseBase:
     if chosen := request.GET.get("format"):
         cells = ([row[name] for name in across.EXPORTED] for row in rows)
         return download(write_table(across.EXPORTED, cells, chosen), "models-by-data-sets", chosen)
-    return render_page(request, "evaluation/across.html", "Across studies", **(across.board(rows) if rows else {}))
+    return render_page(
+        request, "evaluation/across.html", "Across studies", **(across.board(rows) if rows else {})
+    )

@@ -29,7 +29,9 @@ class ReleaseForm(forms.Form):
     citation = forms.CharField(
         max_length=2000, widget=forms.Textarea({"rows": 3}), help_text="How others should cite the data."
     )
-    allowed = forms.BooleanField(label="The participants’ consent, and any source’s licence, allow this release")
+    allowed = forms.BooleanField(
+        label="The participants’ consent, and any source’s licence, allow this release"
+    )
 
 
 @page

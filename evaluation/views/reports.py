@@ -24,7 +24,9 @@ def _run(request: HttpRequest, pk: int) -> Run:
 
 def _text(request: HttpRequest, run: Run, text: str, name: str, content_type: str) -> HttpResponseBase:
     study, name = run.study, f"run-{run.pk}-{name}"
-    audit.record(project=study.project, actor=request.user, action="exported", subject=study.slug, detail=name)
+    audit.record(
+        project=study.project, actor=request.user, action="exported", subject=study.slug, detail=name
+    )
     return attachment([text.encode()], f"{study.slug}-{name}", f"{content_type}; charset=utf-8")
 
 
@@ -33,7 +35,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     run = _run(request, pk)
     report = reports.content(run)
     context = {"run": run, "stale": runs.is_stale(run), "report": report, "tables": reports.tables(report)}
-    return render_page(request, "evaluation/run_report.html", str(run.study), study=run.study, tab=TAB, **context)
+    return render_page(
+        request, "evaluation/run_report.html", str(run.study), study=run.study, tab=TAB, **context
+    )
 
 
 @page

@@ -74,7 +74,9 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    run = access.get_scoped(request, Run.objects.defer("scores", "memory").select_related("study", "job"), pk=pk)
+    run = access.get_scoped(
+        request, Run.objects.defer("scores", "memory").select_related("study", "job"), pk=pk
+    )
     stale = runs.is_stale(run)
     return render_page(
         request,

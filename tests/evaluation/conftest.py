@@ -10,6 +10,7 @@ from composes_web.jobs.runner import run_here
 from evaluation.services import runs
 from judgments.design.scales import Kind, Scale
 from judgments.models import Rating
+from judgments.services import studies
 from modeling.scorers import Score
 
 
@@ -80,6 +81,26 @@ def rated_study(make_study, rate):
     def make(task="similarity", kind=Kind.LIKERT, both=False, participants=12, items=16, **fields):
         scale = Scale(kind, reference="A standard.", both_directions=both)
         study = make_study(task=task, items=items, scale=scale, launch=True, seed=1, **fields)
+        for number in range(participants):
+            rate(study, number)
+        return study
+
+    return make
+
+
+@pytest.fixture
+def crossed_study(project, make_study, rate):
+    """Two factors. The truth depends on `verb` alone, and the other's name and levels are awkward."""
+
+    def make(task="similarity", kind=Kind.LIKERT, participants=16, items=12, **fields):
+        conditions = ["a/+x", "a/-y", "b/+x", "b/-y"]
+        study = make_study(task=task, items=items, conditions=conditions, scale=Scale(kind), seed=1, **fields)
+        study.stimulus_set.factors = ["verb", "if `it`"]
+        study.stimulus_set.save()
+        for condition in conditions:
+            levels = dict(zip(study.stimulus_set.factors, condition.split("/"), strict=True))
+            study.stimulus_set.stimuli.filter(condition=condition).update(extra=levels)
+        studies.launch(study)
         for number in range(participants):
             rate(study, number)
         return study

@@ -44,7 +44,7 @@ def world(project, make_study, sign_in, tmp_path):
     from composes_web.stimuli import Task
     from composes_web.tokens.services import issue
     from evaluation.analysis_forms import PowerForm
-    from evaluation.services import analyses, power, runs
+    from evaluation.services import analyses, power, publications, runs
     from judgments.design.scales import Kind
     from judgments.models import Stimulus
     from judgments.services import panels, studies
@@ -109,6 +109,11 @@ def world(project, make_study, sign_in, tmp_path):
         "context": "",
         "extra": {},
     }
+    done(run)
+    run.refresh_from_db()
+    page = publications.publish_results(run=run)
+    release, revoked = (publications.release_data(study=study, licence="CC0", citation="Us") for _ in "12")
+    publications.revoke(revoked)
     return {
         "project": project.pk,
         "member": editor.memberships.get().pk,
@@ -127,7 +132,11 @@ def world(project, make_study, sign_in, tmp_path):
         "corpus": corpora.add_corpus(project=project, name=SECRET, paths=[text], send=False).pk,
         "space": done(spaces.import_space(project=project, name=SECRET, paths=[vectors], send=False)),
         "upload": project.uploaded_scores.create(name=SECRET, task="similarity", size=0, rows=[]).pk,
-        "run": done(run),
+        "run": run.pk,
+        "publication": page.pk,
+        "results_link": page.token,
+        "release_link": release.token,
+        "revoked_link": revoked.token,
         "job": run.job.pk,
         "playground": asked("modeling.services.playground.explore_as_job", texts=[SECRET]),
         "scored": asked(

@@ -15,7 +15,9 @@ class Command(ComposesCommand):
     help = "Repeat a run from its record, and check that every figure comes out the same."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="a run's JSON, or its replication archive")
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="a run's JSON, or its replication archive"
+        )
         parser.add_argument("--study", metavar="SLUG", help="default: the study that the record names")
         add_project_option(parser)
 

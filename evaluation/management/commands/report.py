@@ -12,7 +12,7 @@ from judgments.services.studies import get_study
 
 
 class Command(ComposesCommand):
-    help = "Write a run's report (.html), replication archive (.zip), methods (.txt) or a table (.tex, .csv, .xlsx)."
+    help = "Write a run's report (.html), archive (.zip), methods (.txt) or a table (.tex, .csv, .xlsx)."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", metavar="SLUG", help="the study")
@@ -27,7 +27,9 @@ class Command(ComposesCommand):
 
         finished = get_study(project, slug).runs.exclude(headline="").defer("memory")
         if not (chosen := (finished if run is None else finished.filter(pk=run)).first()):
-            raise UserError(f"{slug} has no finished run{f' {run}' * (run is not None)}. Use composes evaluate.")
+            raise UserError(
+                f"{slug} has no finished run{f' {run}' * (run is not None)}. Use composes evaluate."
+            )
         save_pieces(file, _pieces(chosen, file.suffix.lower(), options["table"], options["questionnaire"]))
         report(f"Wrote {file} from run {chosen.pk}{', which is stale' * runs.is_stale(chosen)}.")
 
@@ -46,4 +48,8 @@ def _pieces(run: Run, ending: str, name: str, questionnaire: bool) -> Iterable[b
     if name not in (tables := reports.tables(content)):
         raise UserError(f'This run has no table "{name}". Choose from: {", ".join(tables)}.')
     data = tables[name].as_data()
-    return [tables[name].as_latex().encode()] if ending == ".tex" else write_table(data["columns"], data["data"], ending[1:])
+    return (
+        [tables[name].as_latex().encode()]
+        if ending == ".tex"
+        else write_table(data["columns"], data["data"], ending[1:])
+    )

@@ -94,7 +94,12 @@ def added_value(
     that ratio and the further fits that it takes.
     """
     data, reduced, full = added_models(
-        data, response=response, score=score, baseline=baseline, participant=participant, intercepts=intercepts
+        data,
+        response=response,
+        score=score,
+        baseline=baseline,
+        participant=participant,
+        intercepts=intercepts,
     )
     larger = fit(data, full, family=family, small_sample=True)
     slope = larger.term(quote(score))

@@ -1,0 +1,76 @@
+"""Results pages and data releases, as seen by someone with only the link."""
+
+from io import BytesIO
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+from django.test import Client
+
+from evaluation.services import publications
+from judgments.services import privacy
+
+pytestmark = pytest.mark.usefixtures("known_models")
+TERMS = {"licence": "CC-BY-4.0", "citation": "Someone (2027), <Ratings>"}
+
+
+def files_of(release):
+    return ZipFile(BytesIO(Client().get(f"{release.get_absolute_url()}data/").getvalue()))
+
+
+def table_of(release, name):
+    return pd.read_csv(files_of(release).open(name))
+
+
+def test_a_results_page_is_fixed_names_nobody_and_can_be_revoked(rated_study, rate, finished_run, sign_in):
+    study, owner = rated_study(title="<i>Pilot</i>"), sign_in("owner")
+    run = finished_run(study, models=["sif"], nested=False)
+    assert not study.publications.exists()
+    owner.post(f"/admin/runs/{run.pk}/publish/")
+    page = study.publications.get()
+    rate(study, 30)
+    run.delete()
+
+    shown = Client().get(page.get_absolute_url())
+
+    assert "by 12 participants" in shown.text
+    assert "&lt;i&gt;Pilot" in shown.text
+    assert not any(part in shown.text for part in ("/admin/", "<form", *map(str, study.participants.all())))
+    assert not shown.cookies
+    assert Client().get(f"{page.get_absolute_url()}data/").status_code == 404
+    owner.post(f"/admin/publications/{page.pk}/revoke/")
+    assert Client().get(page.get_absolute_url()).status_code == 404
+
+
+def test_a_version_keeps_its_ratings_but_loses_whoever_is_erased(rated_study, rate):
+    check = {"item": "c", "role": "check", "expected": "7", "text": "Check 1 b", "text2": "Choose 7"}
+    study = rated_study(participants=4, items=20, more=[check])
+    rate(study, 8, excluded=True)
+    first = publications.release_data(study=study, **TERMS)
+    late, erased = rate(study, 9), study.participants.earliest("pk")
+    second = publications.release_data(study=study, **TERMS)
+    before = table_of(first, "ratings.csv")
+
+    privacy.erase_participant(erased)
+
+    assert (first.version, second.version, len(before), set(before["role"])) == (1, 2, 80, {"target"})
+    kept = before[before["participant"] != erased.pseudonym].reset_index(drop=True)
+    pd.testing.assert_frame_equal(table_of(first, "ratings.csv"), kept)
+    assert set(table_of(second, "ratings.csv")["participant"]) == {*kept["participant"], late.pseudonym}
+    readme = files_of(first).read("README.md").decode()
+    assert all(part in readme for part in (*TERMS.values(), "erased since the release: 1"))
+
+    stimuli = table_of(first, "stimuli.csv")
+    pd.testing.assert_frame_equal(stimuli, table_of(second, "stimuli.csv"))
+    assert stimuli.groupby("split")["item"].nunique().to_dict() == {"train": 14, "dev": 2, "test": 4}
+    assert "expected" not in stimuli
+
+
+def test_a_release_keeps_the_sets_own_splits(rated_study):
+    study = rated_study(participants=2)
+    study.stimulus_set.stimuli.update(extra={"split": "test", "note": "private"})
+
+    stimuli = table_of(publications.release_data(study=study, **TERMS), "stimuli.csv")
+
+    assert set(stimuli["split"]) == {"test"}
+    assert "note" not in stimuli
