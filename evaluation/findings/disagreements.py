@@ -12,6 +12,8 @@ SHOWN = 6
 def largest(data: HumanData, table: pd.DataFrame, name: str) -> list[Row]:
     """By the gap between the two percentile ranks. With labels, only among the model's wrong answers."""
     both = pd.DataFrame({"human": human_values(data), "score": table[name]}).dropna()
+    if both.empty:
+        return []
     ranks = (both.rank() - 0.5) / len(both)
     gap = (ranks["score"] - ranks["human"]).abs()
     rows = both.assign(

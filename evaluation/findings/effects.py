@@ -66,7 +66,7 @@ class Cells:
         member = sparse.csr_array(
             (np.ones(len(code)), (code, np.arange(len(code)))), shape=(len(self.levels), len(code))
         )
-        totals = member * (values - centre)
+        totals = (member * (values - centre)).tocsr()
 
         def statistic(counts: Weights) -> Floats:
             return weights @ (centre + (totals @ counts) / np.maximum(member @ counts, 1))

@@ -13,6 +13,7 @@ from evaluation.findings.run import evaluate
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
 from evaluation.services import across, human, records, runs
+from evaluation.services.score_memory import Memory
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
@@ -47,11 +48,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
     stimuli = [plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts]
-    memory = (
-        run.memory
-        or Run.objects.filter(pk=run.follows_id or 0).values_list("memory", flat=True).first()
-        or {}
-    )
+    memory = _memory(run)
     scored = score_all(
         project=study.project,
         models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
@@ -107,3 +104,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
         Run.objects.filter(pk=run.pk).update(
             **stored, headline=result["conclusion"][0], fingerprint=fingerprint
         )
+
+
+def _memory(run: Run) -> Memory | None:
+    """A study without participants never changes, so nothing will follow its runs."""
+    if not run.study.participants.exists():
+        return None
+    earlier = Run.objects.filter(pk=run.follows_id or 0).values_list("memory", flat=True)
+    return run.memory or earlier.first() or {}

@@ -1,6 +1,7 @@
 """A run's raw scores, kept so that a run which refreshes it scores only stimuli that are new."""
 
 import hashlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
@@ -36,8 +37,9 @@ def recall(
     keys = list(map(_digest, stimuli))
     if new := {key: stimulus for key, stimulus in zip(keys, stimuli, strict=True) if key not in known}:
         names = [field.name for field in fields(Score)]
-        for key, found in zip(new, score(list(new.values())), strict=True):
-            known[key] = [getattr(found, name) for name in names]
+        found = [[getattr(each, name) for name in names] for each in score(list(new.values()))]
+        storable = json.loads(json.dumps(found, default=float), parse_constant=lambda _: None)
+        known.update(zip(new, storable, strict=True))
     return [Score(*map(_as_tuples, known[key])) for key in keys]
 
 
