@@ -50,7 +50,7 @@ class RunSerializer(Queued):
 
     class Meta:
         model = Run
-        fields: tuple[str, ...] = (*SHARED, "models", "space", "nested", "seed", "headline")
+        fields: tuple[str, ...] = (*SHARED, "models", "space", "nested", "seed", "live", "headline")
 
 
 class FullRun(RunSerializer, Perishable):

@@ -29,13 +29,13 @@ def results(project: Project) -> list[Row]:
     return [found[key] for key in sorted(found)]
 
 
-def summary(result: Row, uses_space: dict[str, bool]) -> list[Row]:
+def summary(result: Row) -> list[Row]:
     """What a run keeps for this table. A model on another space than the default counts as another."""
     key, space = result["measure"], result["run"]["space"]
     about = {"measure": key, "simulated": result["simulated"]}
     return [
         about
-        | {"model": name + f" ({space})" * (uses_space[name] and space != "default")}
+        | {"model": name + f" ({space})" * (model["uses_space"] and space != "default")}
         | {"value": model[key], "low": low, "high": high, "coverage": model["coverage"]}
         for model in result["models"]
         for name, (low, high) in [(model["name"], model[f"{key}_ci"] or (None, None))]

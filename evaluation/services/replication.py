@@ -17,8 +17,8 @@ from evaluation.findings.data import HumanData
 from evaluation.models import Analysis, Run
 from evaluation.reports import codebook
 from evaluation.reports.for_r import Refit
-from evaluation.services import analyses, human, records, reports, runs, trial_data
-from evaluation.services.scoring import plain_stimulus, score_all
+from evaluation.services import analyses, human, records, reports, running, runs, trial_data
+from evaluation.services.scoring import score_all
 from evaluation.stats import mixed
 from evaluation.stats.mixed.nested import added_models
 from judgments.models import Study
@@ -114,11 +114,10 @@ def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
 
     overlap = None
     if data.task.paired:
-        marked, texts = run.study.stimulus_set.marks_target, data.stimuli[["text", "text2", "context"]]
         overlap = score_all(
             project=run.study.project,
             models=[regression.OVERLAP],
-            stimuli=[plain_stimulus(*row, marked=marked) for row in texts.to_numpy()],
+            stimuli=running.stimuli_of(data, run.study),
             task=data.task,
             space="",
             progress=lambda share, message: None,

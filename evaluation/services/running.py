@@ -8,7 +8,9 @@ from django.conf import settings
 from composes_web import __version__
 from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
+from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings import wording
+from evaluation.findings.data import HumanData
 from evaluation.findings.run import evaluate
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
@@ -17,6 +19,7 @@ from evaluation.services.score_memory import Memory
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
+from judgments.models import Study
 from judgments.services import frames
 from modeling.models import Space
 from modeling.registry import get_setup
@@ -35,11 +38,6 @@ def execute(attempt: Attempt, run_id: int) -> None:
     # Taken first: if ratings arrive while they are read, the run errs towards calling itself stale.
     fingerprint, data = frames.fingerprint(study), human.load(study)
 
-    texts = []
-    for *shown_texts, direction, extra in data.stimuli[
-        ["text", "text2", "context", "direction", "extra"]
-    ].to_numpy():
-        texts.append([*shown_texts, *bracketings(extra)[:: -1 if direction == "reverse" else 1]])
     controlled = run.nested and data.task.paired
     setups = runs.setups_of(run.model_names, data.task)
     # Beside a head, every model is judged on the test split. With labels, that is so in any run.
@@ -47,8 +45,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
         any(s.model.needs == "ratings" for s in setups) and has_test_split(data.stimuli) and not data.labels
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
-    stimuli = [plain_stimulus(*row, marked=study.stimulus_set.marks_target) for row in texts]
-    memory = _memory(run)
+    stimuli, memory = stimuli_of(data, study), _memory(run)
     scored = score_all(
         project=study.project,
         models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
@@ -71,15 +68,8 @@ def execute(attempt: Attempt, run_id: int) -> None:
             SCORING_SHARE + (1 - SCORING_SHARE) * share, message
         ),
     )
-    judged = stimuli if shown is None else list(compress(stimuli, shown))
-    composed = {name: get_setup(name, data.task).model.needs_space for name in run.model_names}
     for model in result["models"]:
-        setup = get_setup(model["name"], data.task)
-        model |= {"measure": setup.describe(), "settings": setup.settings, "citation": setup.model.citation}
-        for row in model["disagreements"]:
-            own = judged[row.pop("row")]
-            sides = [own.bracketing or own.text, own.bracketing2 or own.text2]
-            row["derive"] = sides if setup.model.needs_space else None
+        _describe(model, data.task, stimuli if shown is None else list(compress(stimuli, shown)))
     result |= {"study": study.slug, "simulated": human.is_simulated(study), "test_split_only": split}
     result["conclusion"] = wording.run_conclusion(result)
     needs = {setup.model.needs for setup in setups}
@@ -99,11 +89,30 @@ def execute(attempt: Attempt, run_id: int) -> None:
 
     sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
     stored: dict[str, Any] = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
-    stored |= {"summary": across.summary(result, composed), "memory": memory}
+    stored |= {"summary": across.summary(result), "memory": memory}
     with attempt.finishing():
         Run.objects.filter(pk=run.pk).update(
             **stored, headline=result["conclusion"][0], fingerprint=fingerprint
         )
+
+
+def stimuli_of(data: HumanData, study: Study) -> list[PlainStimulus]:
+    rows = data.stimuli[["text", "text2", "context", "direction", "extra"]].to_numpy()
+    marked = study.stimulus_set.marks_target
+    return [
+        plain_stimulus(*texts, *bracketings(extra)[:: -1 if direction == "reverse" else 1], marked=marked)
+        for *texts, direction, extra in rows
+    ]
+
+
+def _describe(model: dict[str, Any], task: Task, stimuli: list[PlainStimulus]) -> None:
+    """Add what the registry knows, and the texts whose derivations the playground can show."""
+    setup = get_setup(model["name"], task)
+    model |= {"measure": setup.describe(), "settings": setup.settings, "citation": setup.model.citation}
+    model["uses_space"] = setup.model.needs_space
+    for row in model["disagreements"]:
+        own = stimuli[row.pop("row")]
+        row["derive"] = [own.bracketing or own.text, own.bracketing2 or own.text2]
 
 
 def _memory(run: Run) -> Memory | None:

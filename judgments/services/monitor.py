@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import lru_cache
 from statistics import median
+from threading import Lock
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
@@ -14,6 +17,7 @@ from judgments.models import Participant, Study
 from judgments.services import quality
 
 BATCH = 200
+_keeping = Lock()
 _UNFINISHED = Q(finished_at=None, departure="")
 GROUPS = {
     "finished": Q(finished_at__isnull=False),
@@ -70,11 +74,26 @@ def records(
 ) -> list[Record]:
     answers = quality.answers_of(people)
     keys, scale = quality.keys_of(answers), study.scale
-    consensus = consensus or quality.Consensus(study, keys)
+    with nullcontext(consensus) if consensus else _kept_consensus(study) as others:
+        agreements = [others.agreement(own, answers[own.pk], keys) for own in people]
     return [
-        Record(own, weigh(answers[own.pk], keys, scale), consensus.agreement(own, answers[own.pk], keys))
-        for own in people
+        Record(own, weigh(answers[own.pk], keys, scale), agreement)
+        for own, agreement in zip(people, agreements, strict=True)
     ]
+
+
+@contextmanager
+def _kept_consensus(study: Study) -> Iterator[quality.Consensus]:
+    """A live monitor reloads every few seconds, which must not read all of a study's ratings each time."""
+    with _keeping:
+        consensus = _first_consensus(study, study.created_at, study.launched_at)
+        consensus.update()
+        yield consensus
+
+
+@lru_cache(maxsize=8)
+def _first_consensus(study: Study, *identity: datetime | None) -> quality.Consensus:
+    return quality.Consensus(study)
 
 
 EXPORTED = (

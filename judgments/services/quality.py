@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import StatisticsError, correlation, fmean
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from composes_web.errors import UserError
 from composes_web.projects import audit
@@ -55,32 +55,47 @@ def _ballot(stimulus: int, shown: list[int] | None, value: float | None, label: 
 
 
 class Consensus:
-    """The included participants' answers to the study's first question, on `stimuli` or on all."""
+    """The included participants' answers to the study's first question, as of the last `update`."""
 
-    def __init__(self, study: Study, stimuli: Iterable[int] | None = None) -> None:
-        self.scale = study.scale
+    def __init__(self, study: Study) -> None:
+        self.study, self.scale = study, study.scale
         self.graded = self.scale.kind in GRADED
         self.sums: dict[int, tuple[float, int]] = {}
         self.votes: dict[object, Counter[object]] = defaultdict(Counter)
-        left_out = study.participants.filter(Q(finished_at=None) | Q(excluded=True)).values("pk")
-        ratings = study.ratings.filter(question=self.scale.questions[0]).exclude(participant__in=left_out)
-        for some in (
-            [ratings] if stimuli is None else [ratings.filter(stimulus__in=s) for s in batched(stimuli)]
-        ):
-            if self.graded:
-                totals = some.values_list("stimulus").annotate(Sum("value"), Count("value"))
-                self.sums.update({stimulus: (total, count) for stimulus, total, count in totals})
-            else:
-                answers = some.values_list("stimulus", "shown", "value", "label")
-                for *answer, count in answers.annotate(Count("pk")):
-                    asked, vote = _ballot(*answer)
-                    self.votes[asked][vote] += count
+        self.members: set[int] | None = None
+        self.update()
+
+    def update(self) -> None:
+        """A finished participant's answers never change, so only newcomers' are read, unless someone left."""
+        included = set(self.study.participants.included().values_list("pk", flat=True))
+        members, self.members = self.members, None  # A failure below must not leave half a sum behind.
+        if members is None or members - included:
+            members, self.sums, self.votes = set(), {}, defaultdict(Counter)
+            self._add(self.study.ratings.filter(participant=None))
+        for some in batched(sorted(included - members)):
+            self._add(Rating.objects.filter(participant__in=some))
+        self.members = included
+
+    def _add(self, ratings: QuerySet[Rating]) -> None:
+        ratings = ratings.filter(question=self.scale.questions[0])
+        if self.graded:
+            for stimulus, total, count in ratings.values_list("stimulus").annotate(
+                Sum("value"), Count("value")
+            ):
+                before = self.sums.get(stimulus, (0, 0))
+                self.sums[stimulus] = before[0] + total, before[1] + count
+        else:
+            for *answer, count in ratings.values_list("stimulus", "shown", "value", "label").annotate(
+                Count("pk")
+            ):
+                asked, vote = _ballot(*answer)
+                self.votes[asked][vote] += count
 
     def agreement(
         self, participant: Participant, answers: list[Given], keys: Mapping[int, Key]
     ) -> float | None:
         """For numbers, Pearson's r with the others' means; otherwise the mean share of others who agree."""
-        inside = bool(participant.finished_at) and not participant.excluded
+        inside = participant.pk in (self.members or ())
         mine, theirs = [], []
         for given in answers:
             if given.question != self.scale.questions[0] or keys[given.stimulus].role not in COMPARED:
