@@ -36,7 +36,7 @@ def test_effects_are_differences_in_sds_and_say_who_shows_them(
     run = finished_run(crossed_study(), models=["encoder", "additive", "multiplicative"], nested=False)
     found, table = run.result["by_condition"], scores_of(run)
 
-    cells = table.groupby(["verb", "other"])["human"].mean().unstack() / table["human"].std()
+    cells = table.groupby(["verb", "other"])["human"].mean().unstack() / table["human"].std(ddof=0)
     by_hand = [
         cells.loc["b"].mean() - cells.loc["a"].mean(),
         cells["-y"].mean() - cells["+x"].mean(),
