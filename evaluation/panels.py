@@ -16,6 +16,7 @@ class Panel:
     sentence: str
     chart: Chart | None
     grid: Grid
+    wide: bool = False  # Whether the table goes under the chart.
 
 
 def _dots(names: list[str], series: dict[str, list[Row]], *, label: str, x: str) -> Chart:
@@ -82,15 +83,23 @@ def by_condition(result: Row) -> list[Panel]:
         label="Effects of the conditions, for people and each model",
         x="Effect, in SDs",
     )
+    of_means = _side_by_side(run_tables.conditions(result), conditions, series, "means")
+    of_effects = _side_by_side(run_tables.effects(result), effects, series, "effects")
+    shared = _shared_effects(people, models)
     return [
-        Panel("Results by condition", sentence, means, run_tables.conditions(result).grid),
-        Panel(
-            "Do the models show people’s effects?",
-            _shared_effects(people, models),
-            sizes,
-            run_tables.effects(result).grid,
-        ),
+        Panel("Results by condition", sentence, means, of_means, wide=True),
+        Panel("Do the models show people’s effects?", shared, sizes, of_effects, wide=True),
     ]
+
+
+def _side_by_side(table: Table, headings: list[str], series: list[Row], key: str) -> Grid:
+    def cell(row: Row) -> str:
+        written = number(row["estimate"]) + f" ({interval(row['ci'])})" * bool(row["ci"])
+        verdict = f"{run_tables.VERDICTS[row['verdict']]}: " if "verdict" in row else ""
+        return verdict + written.replace(" ", "\N{NO-BREAK SPACE}")
+
+    rows = [[each["name"], *map(cell, each[key])] for each in series]
+    return Grid(table.title, ["Scores of", *headings], rows, table.note)
 
 
 def _shared_effects(people: Row, models: list[Row]) -> str:

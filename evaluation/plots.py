@@ -52,7 +52,7 @@ def leaderboard(result: Row) -> Chart | None:
     return chart(
         traces,
         label="Each model's result, with its 95% interval",
-        x="Accuracy" if by_labels else "Spearman’s ρ with stimulus means",
+        x="Accuracy" if by_labels else "ρ with stimulus means",
         height=100 + 38 * len(entries),
         xaxis={
             "range": [lowest - 0.03, 1.02],

@@ -48,7 +48,9 @@ class Cells:
             }
             pairs = list(combinations(share, 2))
             for low, high in pairs if len(share) <= ALL_PAIRS_UP_TO else pairs[: len(share) - 1]:
-                found[f"{factor}: {high} − {low}"] = weights = share[high] - share[low]
+                found[f"{factor}: " * (factor != "condition") + f"{high} − {low}"] = weights = (
+                    share[high] - share[low]
+                )
                 if len(share) == 2:
                     binary[factor] = np.sign(weights)
         for first, second in combinations(binary, 2):

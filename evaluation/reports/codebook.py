@@ -17,6 +17,7 @@ MEANINGS = {
     "expected": "The right answer to a check or a practice trial.",
     "split": "train, dev or test.",
     "block": "The block that the stimulus is shown in.",
+    "feedback": "What a practice trial says after the answer.",
     "question": "In ratings.csv, which question was answered. In stimuli.csv, a comprehension question.",
     "answer": "The right answer to the comprehension question.",
     "value": "The answer. In a choice, the place of the chosen stimulus, from 1.",

@@ -12,12 +12,14 @@ def _counted(count: int, one: str, many: str = "") -> str:
 def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
     """`study` has `scale`, `design` (empty unless it was collected here) and `credit`."""
     parts = [*_data(study, result), *_agreement(result), *_models(result), *_statistics(result)]
-    for model in analysis["models"] if analysis else []:
+    for index, model in enumerate(analysis["models"] if analysis else []):
         fit, steps = model["fit"], len(model["steps"]) - 1
         origin = f"simplified in {_counted(steps, 'step')} from" if steps else "which is"
         parts.append(
-            f"The conditions were tested with {fit['formula']}, {origin} the maximal model that the design "
-            f"allows (Barr et al. 2013), with sum-coded factors. {description(fit)} Tests: {fit['test']}."
+            f"The conditions were {'also ' * bool(index)}tested with {fit['formula']}, {origin} the "
+            + "maximal model"
+            + " that the design allows (Barr et al. 2013), with sum-coded factors" * (not index)
+            + f". {description(fit)} Tests: {fit['test']}."
             + " The fit was singular." * fit["singular"]
             + " The fit did not converge." * (not fit["converged"])
         )

@@ -8,9 +8,9 @@ from evaluation.reports.tables import Column, Row, Table, with_interval
 PEOPLE = "People"
 VERDICTS = {
     "shown": "Shown",
-    "same": "Same as people",
-    "opposite": "Opposite to people",
-    "model only": "Only in the model",
+    "same": "Same",
+    "opposite": "Opposite",
+    "model only": "Model only",
     "absent": "None at all",
     "inconclusive": "Inconclusive",
 }
@@ -24,7 +24,7 @@ ESTIMATES = [
     Column("z", "z", "short"),
     Column("p", "p", "p"),
 ]
-IN_SDS = "Each is in standard deviations of its own scores. The intervals resample items"
+IN_SDS = "Each is in standard deviations of its own scores. The 95% intervals resample items"
 
 
 def all_tables(result: Row, analysis: Row | None = None) -> dict[str, Table]:
@@ -39,8 +39,9 @@ def all_tables(result: Row, analysis: Row | None = None) -> dict[str, Table]:
         "added": added(result),
         "design": design(analysis),
     }
-    mark = " (simulated participants)" * result["simulated"]
-    return {name: replace(table, title=table.title + mark) for name, table in tables.items() if table.rows}
+    return {
+        name: replace(table, simulated=result["simulated"]) for name, table in tables.items() if table.rows
+    }
 
 
 def leaderboard(result: Row) -> Table:
@@ -114,9 +115,7 @@ def effects(result: Row) -> Table:
         for effect in [each["effects"][index]]
     ]
     columns = [Column("Effect", "effect"), Column("Scores of", "model"), Column("Verdict", "verdict")]
-    note = (
-        f"{IN_SDS}, and are not corrected for the number of effects. A verdict needs one that leaves out 0."
-    )
+    note = f"{IN_SDS}, uncorrected. An effect is shown if its interval leaves out 0."
     return Table(
         "Effects of the conditions", [*columns, *with_interval("Size", "estimate", "short")], rows, note
     )

@@ -57,6 +57,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Row]
     note: str = ""
+    simulated: bool = False
 
     @property
     def filled(self) -> list[Column]:
@@ -81,6 +82,8 @@ class Table:
                     data[f"{column.key}_{end}"] = [ends[index] if ends else None for ends in values]
             else:
                 data[column.key] = values
+        if self.simulated:
+            data["simulated"] = [True] * len(self.rows)
         return {"columns": list(data), "data": list(zip(*data.values(), strict=True))}
 
     def as_latex(self) -> str:
@@ -88,11 +91,12 @@ class Table:
         head, *body = (
             " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in (grid.headings, *grid.rows)
         )
+        caption = f"{self.title}. {self.note}".strip() + " The participants are simulated." * self.simulated
         lines = [
             r"% Needs \usepackage{booktabs}",
             r"\begin{table}",
             r"\centering\small",
-            rf"\caption{{{f'{self.title}. {self.note}'.strip().translate(_LATEX)}}}",
+            rf"\caption{{{caption.translate(_LATEX)}}}",
             rf"\begin{{tabular}}{{{'l' * grid.labels}{'r' * (len(grid.headings) - grid.labels)}}}",
             *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}",

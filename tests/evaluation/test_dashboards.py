@@ -152,7 +152,6 @@ def test_every_dashboard_draws_and_passes_axe(
     worst = Run.objects.get().result["models"][1]["disagreements"][0]
     with page.expect_request("**/playground/") as sent:
         page.route("**/playground/", lambda route: route.fulfill(body=""))
-        page.get_by_text("Where it is furthest").last.click()
         page.get_by_role("button", name="See its derivation").first.click()
     assert (sent.value.post_data_json["text"], sent.value.post_data_json["more"]) == (worst["text"], "sif")
 
