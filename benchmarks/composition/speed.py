@@ -1,6 +1,6 @@
 """Composing in batches against a loop over phrases, and cross-validating ridge against fitting it once.
 
-    python benchmarks/composition/speed.py SPACE_FOLDER
+python benchmarks/composition/speed.py SPACE_FOLDER
 """
 
 import sys
@@ -53,13 +53,19 @@ def composing(space, source, sharing):
         ready[word] = np.ascontiguousarray(images[:-1] - images[-1]), images[-1]
 
     def loop():
-        return np.array([noun @ ready[word][0] + ready[word][1] for word, noun in zip(functors, v, strict=True)])
+        return np.array(
+            [noun @ ready[word][0] + ready[word][1] for word, noun in zip(functors, v, strict=True)]
+        )
 
     def one_at_a_time():
         return [model.combine([join], u[row : row + 1], v[row : row + 1]) for row, join in enumerate(joins)]
 
     assert np.allclose(batched, loop())
-    ours, bare, single = best_of(lambda: model.combine(joins, u, v)), best_of(loop, 3), best_of(one_at_a_time, 1)
+    ours, bare, single = (
+        best_of(lambda: model.combine(joins, u, v)),
+        best_of(loop, 3),
+        best_of(one_at_a_time, 1),
+    )
     print(
         f"sharing={sharing}: batch {ours:.3f} s; bare numpy loop {bare:.3f} s ({bare / ours:.1f}x); "
         f"a call for each phrase {single:.3f} s ({single / ours:.1f}x)"

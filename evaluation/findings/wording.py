@@ -64,7 +64,10 @@ def run_conclusion(result: Row) -> list[str]:
         sentences.append(f"On the stimuli that both cover, it is behind {listed(better)}.")
     if best["coverage"] < 1:
         sentences.append(f"It covers {share(best['coverage'])} of the stimuli.")
-    sentences += [_backing_off(model, result["measure"]) for model in models if model.get("backed_off")]
+    if backing_off := [model for model in models if model.get("backed_off")]:
+        sentences.append(_backing_off(backing_off[0], result["measure"]))
+    if others := [model["name"] for model in backing_off[1:]]:
+        sentences.append(f"The leaderboard also counts back-offs for {listed(others)}.")
     if result.get("test_split_only"):
         sentences.append(
             "Since a model was trained on the ratings, every figure is for the test split alone."

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from composes_web.errors import UserError
 from modeling.corpora import tagger
 from modeling.encoder import load_encoder
 from modeling.grammar import lexicon
@@ -24,8 +25,10 @@ TINY = 1e-12
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """In double precision. A row of zeros stays one."""
+    """In double precision. A row of zeros stays as it is, and rows that need no change are not copied."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+    if rows.dtype == np.float64 and (abs(lengths - 1) < 1e-15).all():
+        return rows
     return rows / np.maximum(lengths, TINY)[:, None]
 
 
@@ -163,6 +166,8 @@ class Encoded(Source):
             if len(word) > 2 and not lexicon.is_closed(word):
                 tag = tagger.lexicon().get(word, "")
                 found["VB" if tag.startswith("VB") else tag].append(word)
+        if not found.keys() >= {"NN", "NNS", "JJ", "VB"}:
+            raise UserError("The encoder has too few English words to teach functions. Use a corpus's space.")
         return {tag: words[: self.COMMON] for tag, words in found.items()}
 
     def _functors(self, kind: str) -> list[str]:

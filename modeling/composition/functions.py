@@ -77,6 +77,8 @@ class FullAdditive(Composer):
         return self.by_class(kind, u, v)
 
     def combine(self, joins: Sequence[Join], u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        if len({join.construction for join in joins}) == 1:  # Copying rows costs as much as the products.
+            return self.apply(joins[0].construction, joins, unit_rows(u), unit_rows(v))
         composed = np.empty_like(v)
         for kind, rows in grouped(join.construction for join in joins).items():
             composed[rows] = self.apply(
@@ -119,24 +121,19 @@ class LexicalFunction(FullAdditive):
         self.of_word = lru_cache(FUNCTIONS_IN_MEMORY)(self._fit_word)
         self._penalty = cache(self._choose_penalty)
 
-    def _prior(self, kind: str, functors: Sequence[str], u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        if kind in PARENTS:
-            return self._shared(PARENTS[kind], functors, u, v)
-        return self.by_class(kind, u, v)
+    def _prior(self, kind: str, functor: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        return self._shared(PARENTS[kind], functor, u, v) if kind in PARENTS else self.by_class(kind, u, v)
 
-    def _shared(self, kind: str, functors: Sequence[str], u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        composed = self._prior(kind, functors, u, v)
-        for functor, rows in grouped(functors).items():
-            if own := self.of_word(kind, functor):
-                composed[rows] += own(v[rows])
-        return composed
+    def _shared(self, kind: str, functor: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        composed, own = self._prior(kind, functor, u, v), self.of_word(kind, functor)
+        return composed + own(v) if own else composed
 
     def _problem(self, kind: str, functor: str) -> tuple[np.ndarray, np.ndarray]:
         """What the word's own matrix must map from and to. A column of ones gives c_f."""
         examples = self.source.of_word(kind, functor)
         if not self.training.sharing:
             return examples.v, examples.observed
-        prior = self._prior(kind, examples.functors, examples.u, examples.v)
+        prior = self._prior(kind, functor, examples.u[:1], examples.v)
         return np.hstack([examples.v, np.ones((len(examples), 1))]), examples.observed - prior
 
     def _choose_penalty(self, kind: str) -> float:
@@ -179,15 +176,17 @@ class LexicalFunction(FullAdditive):
     def apply(self, kind: str, joins: Sequence[Join], u: np.ndarray, v: np.ndarray) -> np.ndarray:
         if kind not in LEARNED:
             return u + v
-        functors = [join.functor for join in joins]
-        if self.training.sharing:
-            return self._shared(kind, functors, u, v)
         composed = np.empty_like(v)
-        for functor, rows in grouped(functors).items():
-            own = self.of_word(kind, functor)
-            composed[rows] = own(v[rows]) if own else u[rows] + v[rows]
-            if own and (phrases := [row for row in rows if not joins[row].bare]):
-                composed[phrases] += u[phrases]
+        for (functor, bare), found in grouped((join.functor, join.bare) for join in joins).items():
+            rows = np.array(found)
+            # A bare word's rows are all alike, so one stands for them.
+            functors, arguments = u[rows[:1] if bare else rows], v[rows]
+            if self.training.sharing:
+                composed[rows] = self._shared(kind, functor, functors, arguments)
+            elif own := self.of_word(kind, functor):
+                composed[rows] = own(arguments) if bare else own(arguments) + functors
+            else:
+                composed[rows] = functors + arguments
         return composed
 
     def examples(self, join: Join) -> int | None:

@@ -9,7 +9,7 @@ from modeling.composition.examples import Examples, Source, unit_rows
 from modeling.composition.plan import Composer, Join, added, grouped
 from modeling.grammar.categories import LEARNED
 
-FITTED_ON = 2000
+FITTED_ON, FITTED_NUMBERS = 2000, 20_000_000  # Phrases, or fewer in a very wide space.
 FEWEST_EXAMPLES = 5
 
 
@@ -59,7 +59,9 @@ class Mixture(Composer):
     def _fit_kind(self, kind: str) -> tuple[float, ...] | None:
         if self.source is None:
             return self.given
-        examples = self.source.of_kind(kind, FITTED_ON)
+        examples = self.source.of_kind(
+            kind, min(FITTED_ON, FITTED_NUMBERS // self.source.space.manifest["dims"])
+        )
         return self.fit(examples) if len(examples) >= FEWEST_EXAMPLES else None
 
     def combine(self, joins: Sequence[Join], u: np.ndarray, v: np.ndarray) -> np.ndarray:

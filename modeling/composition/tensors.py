@@ -91,7 +91,7 @@ class VerbTensors(LexicalFunction):
             else:
                 lacking += rows
         if lacking:
-            joins = [joins[row] for row in lacking]
+            joins = [joins[row]._replace(bare=False) for row in lacking]
             verbs = word_vectors(self.source.space, [join.functor for join in joins])
             phrases = unit_rows(super().apply(SLOTS[1], joins, verbs, v[lacking]))
             composed[lacking] = super().apply(SLOTS[0], joins, phrases, u[lacking])

@@ -51,6 +51,12 @@ def _applying(functor: Category, side: int) -> Rule:
 
 
 @cache
+def _waiting(result: Category, argument: str, how: str) -> Category:
+    """Its name matches no other, so it can only go on to take its argument."""
+    return Category(f"{result.name}/{argument} by {how}", "/", argument, result, how)
+
+
+@cache
 def _rules(left: Category, right: Category, comma: bool, composing: bool) -> list[Rule]:
     rules = [c.RULES[left.name, right.name]] if (left.name, right.name) in c.RULES else []
     if left.slash == "/" and left.argument == right.name:
@@ -64,9 +70,7 @@ def _rules(left: Category, right: Category, comma: bool, composing: bool) -> lis
         for how, first in ((COMPOSED, left.slash == "/"), (RAISED, left is c.NP)):
             outer = _rules(left, right.result, False, False) if first else []
             for rule in (rule for rule in outer if how == COMPOSED or rule.result is c.S):
-                waiting = Category(
-                    f"{rule.result.name}/{right.argument} ", "/", right.argument, rule.result, how
-                )
+                waiting = _waiting(rule.result, right.argument, how)
                 rules.append(
                     Rule(waiting, how, 0, 1, COMPOSITION_COST + COMPOUND_MARGIN * (left is c.ADJECTIVE))
                 )

@@ -30,6 +30,8 @@ class TooSlow(Exception):
 
 
 def explore_briefly(project: Project, **question: Any) -> dict[str, Any] | None:
+    if any(MODELS[name.partition(":")[0]].extra for name in question["models"]):
+        return None  # PyTorch stays out of the web server's process.
     deadline = time.monotonic() + PATIENCE_SECONDS
 
     def impatient(share: float, message: str) -> None:

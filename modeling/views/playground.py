@@ -40,12 +40,16 @@ def playground(request: HttpRequest) -> HttpResponse:
     project, answer = access.current_project(request), None
     form = PlaygroundForm(request.POST if request.method == "POST" else None, project)
     if form.is_valid():
+        from modeling.grammar import MOST_CHART_WORDS
+        from modeling.grammar.bracketing import split
         from modeling.services.playground import explore_briefly
 
         given = form.cleaned_data
         question = {"texts": list(filter(None, [given["text"], given["text2"]]))}
         question |= {"models": given["models"], "space": given["space"]}
         with form_errors(form):
+            if any(len(split(text)) > MOST_CHART_WORDS for text in question["texts"]):
+                raise UserError(f"The playground draws texts of up to {MOST_CHART_WORDS} words.")
             if len(given["models"]) > MOST_MODELS:
                 raise UserError(f"Choose up to {MOST_MODELS} models to see side by side.")
             if (answer := explore_briefly(project, **question)) is None:
