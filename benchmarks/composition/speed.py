@@ -83,8 +83,8 @@ def validating(source, size):
     peer = best_of(lambda: PeerRidge(1.0, fit_intercept=False).fit(x, y))
     peer_chosen = best_of(lambda: RidgeCV(regression.PENALTIES, fit_intercept=False).fit(x, y), 2)
     print(
-        f"{size:5} examples: fit {1000 * once:.2f} ms, cross-validated {1000 * chosen:.2f} ms ({chosen / once:.1f}x); "
-        f"scikit-learn {1000 * peer:.2f} ms and {1000 * peer_chosen:.2f} ms"
+        f"{size:5} examples: fit {1000 * once:.2f} ms, cross-validated {1000 * chosen:.2f} ms "
+        f"({chosen / once:.1f}x); scikit-learn {1000 * peer:.2f} ms and {1000 * peer_chosen:.2f} ms"
     )
 
 
