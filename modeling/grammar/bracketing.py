@@ -27,7 +27,7 @@ class Bracketing:
 
 def split(sentence: str) -> list[str]:
     """Words, with "isn't" and "dog's" as two each."""
-    words = []
+    words: list[str] = []
     for word in text.words(sentence):
         clitic = "'" in word and _CLITIC.fullmatch(word)
         words += clitic.groups() if clitic else [word]
