@@ -92,7 +92,9 @@ def submit(make_form: Callable[[Any], Form], changes: Mapping[str, Any]) -> Form
         data[name] = blank.fields[name].prepare_value(value)
     form = make_form(data)
     if not form.is_valid():
-        raise ValidationError({name.rpartition("__")[2]: list(said) for name, said in form.errors.items()})
+        raise ValidationError(
+            {name.rpartition("__")[2]: list(map(str, said)) for name, said in form.errors.items()}
+        )
     return form
 
 

@@ -1,17 +1,22 @@
 """Projects, and their jobs."""
 
+from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
 from composes_web.jobs.models import Job
-from composes_web.projects import access, services
+from composes_web.projects import access, audit, services
 from composes_web.projects.models import Membership, Project, Role
+from composes_web.tables import write_table
 from evaluation.api.fields import Input
-from evaluation.api.resource import Filters, InProject, Resource
+from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
+from evaluation.services import unrated_jobs
+from judgments.views.exports import download
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -80,3 +85,14 @@ class Jobs(Resource):
         """Queue a failed or cancelled job again."""
         jobs.retry(job := self.row(Role.EDITOR))
         return self.reply(job)
+
+    @extend_schema(parameters=[Download], responses=TABLE)
+    @action(["get"], detail=True)
+    def scores(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the table of a job that scored a stimulus set."""
+        job, format = self.row(), self.asked(Download)["format"]
+        if job.handler != unrated_jobs.HANDLER or not job.result:
+            raise UserError("Only a job that scores stimuli has scores, once it is done.")
+        audit.record(project=job.project, actor=request.user, action="exported scores", subject=job.title)
+        table = job.result["table"]
+        return download(write_table(table["columns"], table["data"], format), "scores", format)

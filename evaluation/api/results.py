@@ -17,12 +17,12 @@ from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.api.fields import Input, Reference, fields_like, submit
 from evaluation.api.projects import JobSerializer
 from evaluation.api.resource import TABLE, Download, InStudy, Resource
+from evaluation.api.stimuli import ModelChoice
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import analyses, runs
 from evaluation.views.downloads import download_table
 from judgments.models import Study
 
-MAX_MODELS = 100
 SHARED = ("id", "study", "job", "created_at")
 
 
@@ -58,15 +58,8 @@ class FullRun(RunSerializer, Perishable):
         fields = (*RunSerializer.Meta.fields, "stale", "result")
 
 
-class NewRun(Input):
+class NewRun(ModelChoice):
     study = Reference(Study)
-    models = serializers.ListField(
-        child=serializers.CharField(max_length=500),
-        required=False,
-        max_length=MAX_MODELS,
-        help_text="Names, with any settings. Default: the task's usual ones.",
-    )
-    space = serializers.CharField(default="", allow_blank=True, max_length=100, help_text="Its name.")
     nested = serializers.BooleanField(default=None, help_text="Test what each model adds to the others.")
     seed = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
 

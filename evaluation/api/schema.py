@@ -50,7 +50,7 @@ class Schema(AutoSchema):
         things = view.basename.removeprefix("api-").replace("-", " ")
         return f"List the {things}" if view.action == "list" else f"Read one of the {things}"
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return " ".join(self._docstring()[2].split())
 
     def _docstring(self) -> tuple[str, str, str]:

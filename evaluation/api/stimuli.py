@@ -15,13 +15,16 @@ from composes_web.stimuli import Task
 from composes_web.tables import clean_text, load_bytes
 from composes_web.tables.reading import MAX_BYTES
 from evaluation.api.fields import TASKS, Id, Input, Reference
+from evaluation.api.projects import JobSerializer
 from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
+from evaluation.services import runs, unrated_jobs
 from judgments.design import spec
 from judgments.importing.stimuli import FIELDS, MAX_LABEL, MAX_TEXT
 from judgments.models import Stimulus, StimulusSet
 from judgments.services import exports, stimulus_sets
 from judgments.views.exports import download
 
+MAX_MODELS = 100
 ROLES = [role.value for role in spec.Role]
 
 
@@ -75,6 +78,20 @@ class StimulusSetChanges(Input):
     marks_target = serializers.BooleanField(required=False)
 
 
+class ModelChoice(Input):
+    models = serializers.ListField(
+        child=serializers.CharField(max_length=500),
+        required=False,
+        max_length=MAX_MODELS,
+        help_text="Names, with any settings. Default: the task's usual ones.",
+    )
+    space = serializers.CharField(default="", allow_blank=True, max_length=100, help_text="Its name.")
+
+
+class Scoring(ModelChoice):
+    task = serializers.ChoiceField(TASKS)
+
+
 class StimulusSetFilters(InProject):
     name = serializers.CharField(required=False)
 
@@ -120,6 +137,18 @@ class StimulusSets(Resource):
         """Download a set as a table."""
         row, format = self.row(), self.asked(Download)["format"]
         return download(exports.export_set(row, format=format, actor=request.user), row.name, format)
+
+    @extend_schema(request=Scoring, responses={202: JobSerializer})
+    @action(["post"], detail=True)
+    def score(self, request: Request, pk: str) -> Response:
+        """Score a set with models, rated or not. The job's call `scores` gives the table."""
+        from evaluation.services.unrated import read_set
+
+        row, given = self.row(Role.EDITOR), self.given(Scoring)
+        task, (records, marked) = Task(given["task"]), read_set(row)
+        given |= {"task": task, "models": runs.choose_models(given.get("models", []), task)}
+        job = unrated_jobs.start(project=row.project, records=records, marked=marked, **given)
+        return self.show(JobSerializer, job, 202)
 
 
 class StimulusSerializer(serializers.ModelSerializer):

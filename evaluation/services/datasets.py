@@ -14,7 +14,7 @@ from composes_web.jobs.models import Job
 from composes_web.jobs.runner import Attempt
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
-from evaluation.catalogue import Dataset, fetching, get_dataset
+from evaluation.catalogue import Dataset, datasets, fetching, get_dataset
 from evaluation.catalogue.reading import read_dataset
 from judgments.importing.ratings import Ratings
 from judgments.models import Study
@@ -29,9 +29,10 @@ def must_ask(dataset: Dataset) -> str:
     return fetching.must_ask(dataset, **_where())
 
 
-def added(project: Project) -> QuerySet[Study]:
-    """The project's imported studies, of which those named after a set stand for it."""
-    return project.studies.filter(origin=Study.Origin.IMPORTED)
+def added(project: Project) -> dict[str, Study]:
+    """The credit tells a set from a researcher's own study of the same name."""
+    named = project.studies.filter(slug__in=datasets()).only("project", "slug", "credit")
+    return {study.slug: study for study in named if datasets()[study.slug].credit in study.credit}
 
 
 def jobs_of(project: Project) -> QuerySet[Job]:

@@ -15,7 +15,7 @@ from evaluation.services import datasets
 
 @page
 def index(request: HttpRequest) -> HttpResponse:
-    added = {study.slug: study for study in datasets.added(current_project(request)).only("project", "slug")}
+    added = datasets.added(current_project(request))
     rows = [
         {"dataset": dataset, "study": added.get(name), "must_ask": datasets.must_ask(dataset)}
         for name, dataset in catalogue.datasets().items()
@@ -46,7 +46,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         "evaluation/dataset.html",
         dataset.title,
         dataset=dataset,
-        study=datasets.added(project).filter(slug=name).first(),
+        study=datasets.added(project).get(name),
         job=datasets.jobs_of(project).filter(params__name=name).first(),
         must_ask=datasets.must_ask(dataset),
         problem=problem,

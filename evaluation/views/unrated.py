@@ -7,10 +7,8 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from composes_web.errors import UserError
-from composes_web.jobs import services as jobs
 from composes_web.jobs.models import Job
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access, audit
@@ -18,14 +16,13 @@ from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import write_table
 from evaluation.services import uploads
+from evaluation.services.unrated_jobs import HANDLER, start
 from judgments.models import StimulusSet
 from judgments.views.exports import download
 from modeling.picker import ModelPicker
 from modeling.registry import default_models, models_for
 
 TITLE = "Score stimuli"
-HANDLER = "evaluation.services.unrated.score_as_job"
-MOST_STIMULI = 30_000
 MOST_BYTES = 20_000_000
 SHOWN = 200
 EARLIER = 5
@@ -77,22 +74,8 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form_errors(form):
             records, marked = _read(request, form.cleaned_data, task)
-            if not 0 < len(records) <= MOST_STIMULI:
-                raise UserError(
-                    f"This page scores from 1 to {MOST_STIMULI:,} stimuli. For more, use composes score."
-                )
-            if task.paired and (single := next((row for row in records if not row["text2"]), None)):
-                raise UserError(
-                    f"{task.capitalize()} needs pairs, and “{single['text']}” has no second text."
-                )
-            params = {key: form.cleaned_data[key] for key in ("models", "space")}
-            job = jobs.enqueue(
-                project=project,
-                title=f"Score {len(records):,} stimul{'us' if len(records) == 1 else 'i'} for {task}",
-                handler=HANDLER,
-                params=params | {"records": records, "marked": marked, "task": task},
-            )
-            Job.objects.filter(pk=job.pk).update(link=reverse("scored", args=[job.pk]))
+            chosen = {key: form.cleaned_data[key] for key in ("models", "space")}
+            job = start(project=project, records=records, marked=marked, task=task, **chosen)
             return redirect("scored", job.pk)
     earlier = project.jobs.filter(handler=HANDLER).defer("params", "result")[:EARLIER]
     context: dict[str, Any] = {"form": form, "task": task, "tasks": list(Task), "earlier": earlier}

@@ -181,6 +181,17 @@ def test_an_uploaded_file_of_ratings_is_analysed_and_goes_stale(call, project):
     assert call("GET", f"analyses/{analysis['id']}/")["stale"]
 
 
+def test_an_unrated_set_is_scored(call, project):
+    rows = [{"premise": "red cat", "hypothesis": other} for other in ("red cat", "blue dog")]
+    made = call("POST", "stimulus-sets/", project=project.pk, name="Pairs", rows=rows)
+    job = call("POST", f"stimulus-sets/{made['id']}/score/", task="similarity", models=["overlap"])
+    call("GET", f"jobs/{job['id']}/scores/", 400)
+    finish({"job": job})
+
+    table = call("GET", f"jobs/{job['id']}/scores/?format=json")
+    assert [(row["text2"], row["overlap"]) for row in table] == [("red cat", 1), ("blue dog", 0)]
+
+
 def test_uploaded_vectors_become_a_space(call, project):
     file = SimpleUploadedFile("v.txt", b"3 2\ncat 1 0\ndog 3 4\ncar 0 1\n")
     space = call.client.post(

@@ -23,7 +23,7 @@ class Command(ActionCommand):
         )
 
     def do_list(self, *, project: Project, **options: Any) -> None:
-        listed, present = catalogue.datasets().values(), {study.slug for study in datasets.added(project)}
+        listed, present = catalogue.datasets().values(), datasets.added(project)
         if options["json"]:
             self.stdout.write(json.dumps([dataset.facts for dataset in listed], indent=1))
             return
@@ -34,7 +34,7 @@ class Command(ActionCommand):
 
     def do_add(self, *, project: Project, name: str, file: list[Path] | None, **options: Any) -> None:
         dataset = catalogue.get_dataset(name)
-        if datasets.added(project).filter(slug=dataset.name, credit=dataset.attribution).exists():
+        if dataset.name in datasets.added(project):
             report(f'"{dataset.name}" is already in {project}.')
             return
         if file:
