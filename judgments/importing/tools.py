@@ -245,7 +245,7 @@ def _mturk(table: Table) -> Table:
         side, _, name = column.partition(".") if "." in column else ("", "", column)
         side = side.title()
         if side in ("Input", "Answer") or "AssignmentId" not in table.cells:
-            numbered = re.fullmatch(r"(.*?)_*(\d+)", name)
+            numbered = re.fullmatch(r"(.*?)[_ ]*(\d+)", name)
             if numbered:
                 trials.setdefault(int(numbered[2]), {})[f"{side}.{numbered[1]}"] = column
             else:
