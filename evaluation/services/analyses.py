@@ -12,6 +12,7 @@ from composes_web.jobs.runner import Attempt, run_here
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import runs
 from judgments.models import Study
+from judgments.services import fingerprints
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,12 +71,11 @@ def execute(attempt: Attempt, pk: int) -> None:
     from evaluation.analyses import results
     from evaluation.services import human
     from evaluation.services.tables import as_json
-    from judgments.services import frames
 
     analysis = stored(Analysis, pk)
     study, settings = analysis.study, analysis.settings
     attempt.progress(0, "Reading the ratings")
-    fingerprint, run = frames.fingerprint(study), latest_run(study)
+    fingerprint, run = fingerprints.fingerprint(study), latest_run(study)
     table = rating_table(study, run if settings else None)
     if settings:
         result, fit = results.by_formula(table, attempt.progress, **settings)

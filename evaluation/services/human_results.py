@@ -1,25 +1,27 @@
 """A study's own results: computed at once when it is small, by a worker when it is large."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.urls import reverse
 
 from composes_web.jobs import services as jobs
 from composes_web.jobs.runner import Attempt
-from evaluation.findings import people, wording
-from evaluation.findings.data import HumanData
 from evaluation.models import HumanResult
-from evaluation.services import human
-from evaluation.services.tables import as_json
 from judgments.models import Study
-from judgments.services import frames, studies
+from judgments.services import fingerprints, studies
+
+if TYPE_CHECKING:
+    from evaluation.findings.data import HumanData
 
 LARGE = 50_000  # answers; more would hold up the web process, which participants share
 SHOWN_ROWS = 100
 
 
-def describe(study: Study, data: HumanData) -> dict[str, Any]:
+def describe(study: Study, data: "HumanData") -> dict[str, Any]:
+    from evaluation.findings import people, wording
+    from evaluation.services import human
+
     result = (
         people.overview(data)
         | people.details(data)
@@ -29,13 +31,17 @@ def describe(study: Study, data: HumanData) -> dict[str, Any]:
 
 
 def _for_the_page(study: Study) -> dict[str, Any]:
+    from evaluation.findings import people
+    from evaluation.services import human
+    from evaluation.services.tables import as_json
+
     data = human.load(study)
     return describe(study, data) | {"first_stimuli": as_json(people.stimulus_table(data).head(SHOWN_ROWS))}
 
 
 def current(study: Study) -> HumanResult:
     """The stored results. While its `job` is set they are missing or stale, and the job will replace them."""
-    stored, fingerprint = HumanResult.objects.get_or_create(study=study)[0], frames.fingerprint(study)
+    stored, fingerprint = HumanResult.objects.get_or_create(study=study)[0], fingerprints.fingerprint(study)
     if stored.fingerprint == fingerprint or stored.job:
         return stored
     if studies.count_answers(study) <= LARGE:
@@ -57,6 +63,6 @@ def current(study: Study) -> HumanResult:
 def refresh(attempt: Attempt, study_id: int) -> None:
     if study := Study.objects.filter(pk=study_id).first():
         attempt.progress(0.1, "Measuring agreement")
-        fingerprint, result = frames.fingerprint(study), _for_the_page(study)
+        fingerprint, result = fingerprints.fingerprint(study), _for_the_page(study)
         with attempt.finishing():
             HumanResult.objects.filter(study=study).update(result=result, fingerprint=fingerprint, job=None)

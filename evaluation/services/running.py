@@ -20,7 +20,7 @@ from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
 from judgments.models import Study
-from judgments.services import frames
+from judgments.services import fingerprints
 from modeling.models import Space
 from modeling.registry import get_setup
 
@@ -36,7 +36,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
     study = run.study
     attempt.progress(0, "Reading the ratings")
     # Taken first: if ratings arrive while they are read, the run errs towards calling itself stale.
-    fingerprint, data = frames.fingerprint(study), human.load(study)
+    fingerprint, data = fingerprints.fingerprint(study), human.load(study)
 
     controlled = run.nested and data.task.paired
     setups = runs.setups_of(run.model_names, data.task)

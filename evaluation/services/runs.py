@@ -10,6 +10,7 @@ from composes_web.stimuli import Task
 from evaluation.models import Run
 from evaluation.services import uploads
 from judgments.models import Study
+from judgments.services.fingerprints import fingerprint
 from modeling.registry import Setup, default_models, get_setup
 from modeling.services import scoring
 
@@ -102,6 +103,5 @@ def repeat(run: Run) -> Run:
 
 
 def is_stale(run: Run) -> bool:
-    from judgments.services.frames import fingerprint
 
     return bool(run.fingerprint) and run.fingerprint != fingerprint(run.study)

@@ -17,6 +17,7 @@ from evaluation.services import analyses, runs
 from evaluation.services.analyses import Stored
 from evaluation.views.downloads import download_table
 from judgments.models import Study
+from judgments.services.fingerprints import fingerprint
 
 HISTORY = 30
 BASIC_COLUMNS = ["rating", "participant", "item", "stimulus", "condition"]
@@ -39,7 +40,6 @@ def _open(request: HttpRequest, model: type[Stored], pk: int) -> tuple[Study, St
 @page
 def analysis(request: HttpRequest, pk: int) -> HttpResponseBase:
     from evaluation.stats.mixed import quote
-    from judgments.services.frames import fingerprint
 
     study, shown, context = _open(request, Analysis, pk)
     if "default" in request.POST:

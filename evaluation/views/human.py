@@ -7,15 +7,14 @@ from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects import access
 from evaluation import dashboard
-from evaluation.services import analyses, runs
+from evaluation.services import analyses, human_results, runs
 from evaluation.views.downloads import download_table
 from judgments.models import Study
+from judgments.services.fingerprints import fingerprint
 
 
 @page
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    from evaluation.services import human_results
-
     study, context = access.get_scoped(request, Study, pk=pk), dict[str, object]()
     if runs.has_data(study):
         try:
@@ -32,7 +31,6 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 @page
 def changed(request: HttpRequest, pk: int) -> HttpResponse:
     """What an open dashboard polls: nothing, until the included ratings change."""
-    from judgments.services.frames import fingerprint
 
     if fingerprint(access.get_scoped(request, Study, pk=pk)) == request.GET.get("since"):
         return HttpResponse(status=204)

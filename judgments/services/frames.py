@@ -1,10 +1,9 @@
 """A study's data as data frames, for the statistics."""
 
-import hashlib
 from typing import Any
 
 import pandas as pd
-from django.db.models import Count, Max, QuerySet
+from django.db.models import QuerySet
 
 from judgments.models import Study
 
@@ -40,10 +39,3 @@ def ratings_frame(study: Study) -> pd.DataFrame:
 def summaries_frame(study: Study) -> pd.DataFrame:
     fields = ("stimulus", "question", "mean", "label", "count", "split")
     return _frame(study.summaries.all(), *fields).astype({"mean": float, "count": float})
-
-
-def fingerprint(study: Study) -> str:
-    """Changes whenever the included data does: an included participant's ratings are complete."""
-    participants = list(study.participants.included().order_by("pk").values_list("pk", flat=True))
-    summaries = study.summaries.aggregate(Count("pk"), Max("pk"))
-    return hashlib.sha256(repr((participants, summaries)).encode()).hexdigest()[:16]

@@ -66,30 +66,30 @@ class Consensus:
         self.update()
 
     def update(self) -> None:
-        """A finished participant's answers never change, so only newcomers' are read, unless someone left."""
+        """A finished participant's answers never change, so only those of who joined or left are read."""
+        people = self.study.participants.values_list("pk", flat=True)
         included = set(self.study.participants.included().values_list("pk", flat=True))
         members, self.members = self.members, None  # A failure below must not leave half a sum behind.
-        if members is None or members - included:
+        if members is None or members - set(people):  # An erased participant's answers cannot be taken off.
             members, self.sums, self.votes = set(), {}, defaultdict(Counter)
-            self._add(self.study.ratings.filter(participant=None))
-        for some in batched(sorted(included - members)):
-            self._add(Rating.objects.filter(participant__in=some))
+            self._add(self.study.ratings.filter(participant=None), 1)
+        for sign, changed in ((1, included - members), (-1, members - included)):
+            for some in batched(sorted(changed)):
+                self._add(Rating.objects.filter(participant__in=some), sign)
         self.members = included
 
-    def _add(self, ratings: QuerySet[Rating]) -> None:
+    def _add(self, ratings: QuerySet[Rating], sign: int) -> None:
         ratings = ratings.filter(question=self.scale.questions[0])
         if self.graded:
-            for stimulus, total, count in ratings.values_list("stimulus").annotate(
-                Sum("value"), Count("value")
-            ):
+            totals = ratings.values_list("stimulus").annotate(Sum("value"), Count("value"))
+            for stimulus, total, count in totals:
                 before = self.sums.get(stimulus, (0, 0))
-                self.sums[stimulus] = before[0] + total, before[1] + count
+                self.sums[stimulus] = before[0] + sign * total, before[1] + sign * count
         else:
-            for *answer, count in ratings.values_list("stimulus", "shown", "value", "label").annotate(
-                Count("pk")
-            ):
+            answers = ratings.values_list("stimulus", "shown", "value", "label")
+            for *answer, count in answers.annotate(Count("pk")):
                 asked, vote = _ballot(*answer)
-                self.votes[asked][vote] += count
+                self.votes[asked][vote] += sign * count
 
     def agreement(
         self, participant: Participant, answers: list[Given], keys: Mapping[int, Key]

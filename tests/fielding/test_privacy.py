@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from composes_web.rate_limits import Limit
 from judgments.models import Fielding, RecruiterId
-from judgments.services import exports, fieldings, frames, participation, privacy
+from judgments.services import exports, fieldings, fingerprints, participation, privacy
 from tests.support.participants import Person
 
 ID, ADDRESS = "5f3dSECRETID8efe", "203.0.113.77"
@@ -88,7 +88,7 @@ def test_each_page_needs_its_role(study, sign_in, method, path, lowest):
 def test_erasure_by_receipt_leaves_nothing_in_the_database_files(transactional_db, study, sign_in):
     person, other = Person(study, ID).complete(), Person(study, "other").complete()
     person.post("comment", {"comment": "I live at Secret Street"})
-    before, owner, receipt = frames.fingerprint(study), sign_in("owner"), person.ending["receipt"]
+    before, owner, receipt = fingerprints.fingerprint(study), sign_in("owner"), person.ending["receipt"]
     traces = [text.encode() for text in (ID, "Secret Street", receipt)]
     assert all(trace in stored_bytes() for trace in traces)
 
@@ -97,7 +97,7 @@ def test_erasure_by_receipt_leaves_nothing_in_the_database_files(transactional_d
     owner.post(f"/admin/participants/{found.participant.pk}/erase/")
 
     assert not any(trace in stored_bytes() for trace in traces)
-    assert frames.fingerprint(study) != before
+    assert fingerprints.fingerprint(study) != before
     assert person.rate().status_code == 401
     assert set(study.ratings.values_list("participant", flat=True)) == {other.row.pk}
 

@@ -9,7 +9,7 @@ from composes_web.errors import UserError
 from composes_web.projects.models import AuditEntry
 from judgments.design.evidence import Given, Key, Rules, weigh
 from judgments.design.scales import Kind, Scale
-from judgments.services import exports, fieldings, monitor, studies
+from judgments.services import exports, fieldings, monitor, privacy, quality, studies
 from tests.support.participants import Person
 
 CHECK = {"item": "c", "role": "check", "text": "Choose 1.", "expected": "1"}
@@ -112,12 +112,17 @@ def test_agreement_leaves_the_participant_out(make_study, task):
         for number, row in enumerate(given)
     ]
 
-    wanted = (
-        (given[1:] == given[0]).mean()
-        if task == "entailment"
-        else np.corrcoef(given[0], given[1:].mean(0))[0, 1]
-    )
-    assert record_of(people[0]).agreement == pytest.approx(wanted)
+    def wanted(*others):
+        theirs = given[list(others)]
+        alike = (theirs == given[0]).mean()
+        return pytest.approx(alike if task == "entailment" else np.corrcoef(given[0], theirs.mean(0))[0, 1])
+
+    assert record_of(people[0]).agreement == wanted(1, 2, 3)
+    quality.set_excluded(people[1].row, True, reason="Too fast")
+    assert record_of(people[0]).agreement == wanted(2, 3)
+    quality.set_excluded(people[1].row, False, reason="A mistake")
+    privacy.erase_participant(people[2].row)
+    assert record_of(people[0]).agreement == wanted(1, 3)
 
 
 def test_the_monitor_and_the_export_agree_and_the_queries_stay_flat(make_study, sign_in):
