@@ -150,20 +150,22 @@ def visitor():
 def pages():
     client, places = visitor()
     for path in PAGES:
-        times = []
+        wall, cpu = [], []
         for _ in range(1 + REPEATS):
-            start = time.perf_counter()
+            start, spent = time.perf_counter(), time.process_time()
             assert client.get(path.format(**places)).status_code == 200, path
-            times.append(1000 * (time.perf_counter() - start))
-        print(f"{path:32} median {statistics.median(times[1:]):5.0f} ms, first {times[0]:5.0f} ms")
+            wall.append(1000 * (time.perf_counter() - start))
+            cpu.append(1000 * (time.process_time() - spent))
+        figures = (f"{statistics.median(each[1:]):4.0f} ms (first {each[0]:5.0f})" for each in (wall, cpu))
+        print(f"{path:32}", "wall {}, CPU {}".format(*figures), flush=True)
 
 
 def export(path):
     client, places = visitor()
-    start = time.perf_counter()
+    start = time.process_time()
     size = sum(map(len, client.get(path.format(**places)).streaming_content)) / 1e6
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    print(f"{path:46} {size:4.0f} MB in {time.perf_counter() - start:3.0f} s, peak memory {peak:4.0f} MB")
+    print(f"{path} {size:4.0f} MB in {time.process_time() - start:3.0f} CPU s, peak memory {peak:4.0f} MB")
 
 
 def exports(*paths):
