@@ -1,7 +1,7 @@
 """Publishing results and data by a link, and revoking it. Importing this loads no numeric library."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -17,6 +17,7 @@ from evaluation.models import Publication, Run
 from evaluation.services import reports, runs
 from judgments.design.spec import Role
 from judgments.models import Study
+from judgments.services.exports import Rows
 
 ROLES = (Role.TARGET, Role.FILLER)  # Checks and practice trials would give their answers away.
 DESCRIBING = ("stimulus_id", "item", "condition", "role", "text", "text2", "context")
@@ -118,7 +119,7 @@ def release_file(release: Publication) -> Iterator[bytes]:
     return iter(bundle)
 
 
-def _released(columns: list[str], rows: Any, splits: dict[str, str]) -> tuple[list[str], Iterator[Any]]:
+def _released(columns: list[str], rows: Iterable[Sequence[Any]], splits: dict[str, str]) -> Rows:
     role, item = columns.index("role"), columns.index("item")
     kept = (row for row in rows if row[role] in ROLES)
     if "split" in columns:

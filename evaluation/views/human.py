@@ -1,5 +1,7 @@
 """A study's Human results page."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
@@ -15,7 +17,7 @@ from judgments.services.fingerprints import fingerprint
 
 @page
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    study, context = access.get_scoped(request, Study, pk=pk), dict[str, object]()
+    study, context = access.get_scoped(request, Study, pk=pk), dict[str, Any]()
     if runs.has_data(study):
         try:
             stored = human_results.current(study)

@@ -1,6 +1,7 @@
 """A run's Report page, and its downloads."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -34,7 +35,12 @@ def _text(request: HttpRequest, run: Run, text: str, name: str, content_type: st
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     run = _run(request, pk)
     report = reports.content(run)
-    context = {"run": run, "stale": runs.is_stale(run), "report": report, "tables": reports.tables(report)}
+    context: dict[str, Any] = {
+        "run": run,
+        "stale": runs.is_stale(run),
+        "report": report,
+        "tables": reports.tables(report),
+    }
     return render_page(
         request, "evaluation/run_report.html", str(run.study), study=run.study, tab=TAB, **context
     )

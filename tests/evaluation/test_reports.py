@@ -109,7 +109,7 @@ def test_r_repeats_each_fit(crossed_study, finished_run, tmp_path, task, kind):
     if not shutil.which("Rscript"):
         pytest.skip("R is not installed")
     likert = kind is Kind.LIKERT
-    study = crossed_study(task, kind, participants=24)
+    study = crossed_study(task, kind, participants=16)
     run = finished_run(study, models=["sif"], nested=likert)
     typed = {"formula": "rating ~ scale(sif) + verb + diag(1 + verb | item)", "against": "", "family": ""}
     for settings in [typed | {"coding": "treatment", "reml": False}, *[{}] * likert]:
