@@ -132,7 +132,7 @@ def test_the_monitor_and_the_export_agree_and_the_queries_stay_flat(make_study, 
     url, queries = f"/admin/studies/{study.pk}/participants/", []
     viewer.get(url)
 
-    for more in ("", "abcde"):
+    for more in ("a", "bcde"):
         for name in more:
             Person(study, name).complete()
         with CaptureQueriesContext(connection) as captured:
