@@ -35,6 +35,7 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus
 from evaluation.findings import labelled, people
 from evaluation.findings.run import NOT_TESTED
+from evaluation.findings.wording import share
 from evaluation.services.scoring import score_all
 from evaluation.stats import bootstrap as boot
 from evaluation.stats.correlations import pearson, spearman
@@ -153,8 +154,8 @@ def section(benchmark):
             f"`{spec}`",
             number(row.get("figure")),
             " to ".join(map(number, row.get("interval") or [None])),
-            f"{row['coverage']:.0%}",
-            f"{row['backed_off']:.0%}" if row.get("backed_off") else "",
+            share(row["coverage"]),
+            share(row["backed_off"]) if row.get("backed_off") else "",
             number(row["without"]) if row.get("backed_off") else "",
             benchmark.published.get(spec, ""),
         ]
@@ -174,7 +175,7 @@ def section(benchmark):
 
 def curves(benchmarks):
     def cell(row):
-        return f"{number(row.get('figure'))} ({row['coverage']:.0%})"
+        return f"{number(row.get('figure'))} ({share(row['coverage'])})"
 
     rows = [
         [benchmark.title, f"`{model}`", *(cell(row_of(benchmark, f"{model}@{space}")) for space in SPACES)]
