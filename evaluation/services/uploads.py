@@ -47,7 +47,7 @@ def of(project: Project, setup: Setup) -> UploadedScores:
 
 def credit(project: Project, setup: Setup) -> str:
     upload = of(project, setup)
-    return f"From {upload.origin}, uploaded on {upload.created_at:%d %B %Y}."
+    return f"From {upload.origin}, uploaded on {upload.created_at.day} {upload.created_at:%B %Y}."
 
 
 def add(
