@@ -41,14 +41,14 @@ class Id(serializers.IntegerField):
 
 
 class Reference(Id):
-    """The id of a row that the user may edit. It is read as that row."""
+    """The id of a row in whose project the user holds `role`. It is read as that row."""
 
-    def __init__(self, model: Any, **options: Any) -> None:
+    def __init__(self, model: Any, role: Role = Role.EDITOR, **options: Any) -> None:
         super().__init__(**options)
-        self.rows = model.objects.all()
+        self.rows, self.role = model.objects.all(), role
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
-        return scoped(self.context["request"], self.rows, Role.EDITOR, super().run_validation(data))
+        return scoped(self.context["request"], self.rows, self.role, super().run_validation(data))
 
 
 class Input(serializers.Serializer):

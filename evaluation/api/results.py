@@ -13,13 +13,15 @@ from rest_framework.response import Response
 
 from composes_web.errors import UserError
 from composes_web.projects.models import Role
+from composes_web.tables import FORMATS
 from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.api.fields import Input, Reference, fields_like, submit
 from evaluation.api.projects import JobSerializer
-from evaluation.api.resource import TABLE, Download, InStudy, Resource
+from evaluation.api.resource import FILE, TABLE, Download, InStudy, Resource
 from evaluation.api.stimuli import ModelChoice
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import analyses, runs
+from evaluation.views import reports
 from evaluation.views.downloads import download_table
 from judgments.models import Study
 
@@ -64,6 +66,15 @@ class NewRun(ModelChoice):
     seed = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
 
 
+class ReportTable(Input):
+    name = serializers.CharField(default="leaderboard")
+    format = serializers.ChoiceField([*FORMATS, "tex"], default="csv")
+
+
+class Replication(Input):
+    questionnaire = serializers.BooleanField(default=False, help_text="Its answers can identify people.")
+
+
 class Runs(Results):
     queryset = Run.objects.all()
     serializer_class = RunSerializer
@@ -91,6 +102,24 @@ class Runs(Results):
         if not run.scores:
             raise UserError("The run has no scores until its job is done.")
         return download_table(request, run.study, f"run-{pk}-scores", run.scores)
+
+    @extend_schema(responses=FILE)
+    @action(["get"], detail=True)
+    def report(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the self-contained HTML report."""
+        return reports.html_of(request, self.row())
+
+    @extend_schema(parameters=[ReportTable], responses=TABLE)
+    @action(["get"], detail=True)
+    def table(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download one of the report's tables."""
+        return reports.table_of(request, self.row(), self.asked(ReportTable)["name"])
+
+    @extend_schema(parameters=[Replication], responses=FILE)
+    @action(["get"], detail=True)
+    def archive(self, request: Request, pk: str) -> HttpResponseBase:
+        """Download the replication archive."""
+        return reports.archive_of(request, self.row(), **self.asked(Replication))
 
 
 class Deletable(Results):

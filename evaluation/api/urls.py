@@ -4,7 +4,18 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from rest_framework.routers import SimpleRouter
 
-from evaluation.api import datasets, people, projects, results, schema, spaces, stimuli, studies, uploads
+from evaluation.api import (
+    datasets,
+    people,
+    projects,
+    publishing,
+    results,
+    schema,
+    spaces,
+    stimuli,
+    studies,
+    uploads,
+)
 
 router = SimpleRouter()
 for prefix, calls in {
@@ -22,6 +33,7 @@ for prefix, calls in {
     "runs": results.Runs,
     "analyses": results.Analyses,
     "power-analyses": results.PowerAnalyses,
+    "publications": publishing.Publications,
     "jobs": projects.Jobs,
 }.items():
     router.register(prefix, calls, basename=f"api-{prefix}")

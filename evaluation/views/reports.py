@@ -48,24 +48,33 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page
 def html(request: HttpRequest, pk: int) -> HttpResponseBase:
-    run = _run(request, pk)
+    return html_of(request, _run(request, pk))
+
+
+def html_of(request: HttpRequest, run: Run) -> HttpResponseBase:
     return _text(request, run, reports.page(reports.content(run)), "report.html", "text/html")
 
 
 @page
 def table(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    run = _run(request, pk)
+    return table_of(request, _run(request, pk), name)
+
+
+def table_of(request: HttpRequest, run: Run, name: str) -> HttpResponseBase:
     if not (found := reports.tables(reports.content(run)).get(name)):
         raise Http404
     if request.GET.get("format") == "tex":
         return _text(request, run, found.as_latex(), f"{name}.tex", "application/x-tex")
-    return download_table(request, run.study, f"run-{pk}-{name}", found.as_data())
+    return download_table(request, run.study, f"run-{run.pk}-{name}", found.as_data())
 
 
 @page
 def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return archive_of(request, _run(request, pk), questionnaire="questionnaire" in request.GET)
+
+
+def archive_of(request: HttpRequest, run: Run, *, questionnaire: bool) -> HttpResponseBase:
     from evaluation.services import replication
 
-    run = _run(request, pk)
-    pieces = replication.archive(run, questionnaire="questionnaire" in request.GET, actor=request.user)
-    return attachment(pieces, f"{run.study.slug}-run-{pk}-replication.zip", "application/zip")
+    pieces = replication.archive(run, questionnaire=questionnaire, actor=request.user)
+    return attachment(pieces, f"{run.study.slug}-run-{run.pk}-replication.zip", "application/zip")

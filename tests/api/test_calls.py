@@ -192,6 +192,18 @@ def test_an_unrated_set_is_scored(call, project):
     assert [(row["text2"], row["overlap"]) for row in table] == [("red cat", 1), ("blue dog", 0)]
 
 
+def test_a_release_needs_consent_and_its_link_can_be_revoked(call, make_study, client):
+    study = make_study(launch=True)
+    Person(study, "a").complete()
+    terms = {"study": study.pk, "licence": "CC0", "citation": "Us (2027)"}
+
+    assert list(call("POST", "publications/data/", 400, **terms)["fields"]) == ["allowed"]
+    release = call("POST", "publications/data/", allowed=True, **terms)
+    assert "Us (2027)" in client.get(release["link"]).text
+    assert call("POST", f"publications/{release['id']}/revoke/")["link"] is None
+    assert client.get(release["link"]).status_code == 404
+
+
 def test_uploaded_vectors_become_a_space(call, project):
     file = SimpleUploadedFile("v.txt", b"3 2\ncat 1 0\ndog 3 4\ncar 0 1\n")
     space = call.client.post(

@@ -51,7 +51,9 @@ def aim_at_real_rows(case, world, pick):
     if isinstance(case.body, dict):
         ids = {**world, "stimulus_set": world["set"]}
         case.body |= {
-            name: ids[name] for name in ("project", "stimulus_set", "study", "corpus") if name in case.body
+            name: ids[name]
+            for name in ("project", "stimulus_set", "study", "corpus", "run")
+            if name in case.body
         }
 
 
