@@ -10,7 +10,7 @@ from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
-from composes_web.tables import Table, is_missing, name_key
+from composes_web.tables import Table, name_key
 from evaluation.models import UploadedScores
 from modeling.registry import Setup
 from modeling.scorers import Score
@@ -108,8 +108,8 @@ def delete(upload: UploadedScores, *, actor: audit.Actor = None) -> None:
 
 def _score_column(table: Table, spare: Sequence[str]) -> str:
     def holds_numbers(column: str) -> bool:
-        numbers = [number for cell, number in table.distinct_numbers(column).items() if not is_missing(cell)]
-        return bool(numbers) and None not in numbers
+        """One is enough, or a stray word among the scores would hand their place to another column."""
+        return any(number is not None for number in table.distinct_numbers(column).values())
 
     named = [column for column in table.columns if name_key(column) in ("score", "scores")]
     found = named or list(filter(holds_numbers, spare))

@@ -64,6 +64,8 @@ def test_case_context_and_direction_matter_where_the_upload_tells_them_apart(upl
         ("text,score\nA dog.,1\nA dog.,2\n", "plausibility", "Rows 2 and 3 give the same stimulus different"),
         ("text,score\nA dog.,high\n", "plausibility", 'Row 2: "high"'),
         ("text,score\nA dog.,1e999\n", "plausibility", 'Row 2: "1e999"'),
+        ("text,gpt\nA dog.,1\nA cat.,#N/V\n", "plausibility", 'Row 3: "#N/V"'),
+        ("text,gpt,size\nA dog.,1,2\nA cat.,oops,2\n", "plausibility", "Say which column"),
         ("text,score\nA dog.,\n", "plausibility", "holds no scores"),
         ("text,gpt,bert\nA dog.,1,2\n", "plausibility", "Say which column"),
         ("text,score\nA dog.,1\n", "similarity", 'columns "text" and "text2"'),
