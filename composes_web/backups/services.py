@@ -74,7 +74,7 @@ def _is_backup(file: Path) -> bool:
 
 def _holds_data() -> bool:
     owned = [model for model in apps.get_models() if issubclass(model, Scoped) and model is not Invitation]
-    return any(model._base_manager.exists() for model in (User, *owned))
+    return User.objects.exists() or any(model._base_manager.exists() for model in owned)
 
 
 def restore(file: Path, *, overwrite: bool = False) -> None:

@@ -1,5 +1,3 @@
-import socket
-import time
 from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import urlencode
@@ -9,8 +7,8 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from composes_web.command import ComposesCommand
-from composes_web.errors import UserError
 from composes_web.management.commands.worker import add_concurrency_option
+from composes_web.ports import claimable_address, wait_for
 from composes_web.projects import invitations, services
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -31,7 +29,7 @@ class Command(ComposesCommand):
     ) -> None:
         from composes_web.processes import Child, Web, Worker, supervise
 
-        host = _claimable_address(host, port)
+        host = claimable_address(host, port)
         project = services.first_project()
         path = import_string(settings.COMPOSES_DEMO)(project) if demo else reverse("admin:index")
         token = invitations.setup_token(project)
@@ -39,7 +37,7 @@ class Command(ComposesCommand):
 
         def announce() -> None:
             local = ANY_ADDRESS.get(host, host)
-            _wait_for(local, port)
+            wait_for(local, port)
             site = f"http://[{local}]:{port}" if ":" in local else f"http://{local}:{port}"
             self.stdout.write(f"COMPOSES is running at {site}{path}")
             if token:
@@ -49,25 +47,3 @@ class Command(ComposesCommand):
             self.stdout.flush()
 
         supervise(children, ready=announce)
-
-
-def _claimable_address(host: str, port: int) -> str:
-    """granian would share a busy port with its holder, and two sites would answer in turn."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        with socket.create_server((host, port), family=family) as probe:
-            return str(probe.getsockname()[0])
-    except (OSError, OverflowError) as error:
-        raise UserError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
-        ) from error
-
-
-def _wait_for(host: str, port: int) -> None:
-    for _ in range(600):
-        try:
-            socket.create_connection((host, port), timeout=1).close()
-            return
-        except OSError:
-            time.sleep(0.05)
-    raise UserError("The web server did not start. Its own message is above.")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from composes_web.command import ComposesCommand
-from composes_web.management.commands.serve import _claimable_address, _wait_for
+from composes_web.ports import claimable_address, wait_for
 
 
 class Command(ComposesCommand):
@@ -14,10 +14,10 @@ class Command(ComposesCommand):
     def handle(self, *, port: int, **options: Any) -> None:
         from composes_web.processes import Child, supervise
 
-        host = _claimable_address("127.0.0.1", port)
+        host = claimable_address("127.0.0.1", port)
 
         def announce() -> None:
-            _wait_for(host, port)
+            wait_for(host, port)
             self.stdout.write(
                 f"Point the tunnel at http://{host}:{port}. It serves only /s/. Ctrl-C stops it."
             )

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from composes_web.command import ComposesCommand, add_project_option, report
 from composes_web.errors import UserError
-from composes_web.management.commands.serve import _wait_for
+from composes_web.ports import wait_for
 from composes_web.projects.models import Project
 from judgments.services import studies
 from judgments.services.participation import STARTS_AT_AN_ADDRESS
@@ -64,7 +64,7 @@ def _own_server() -> Iterator[str]:
     server = Web(host, port)
     server.start()
     try:
-        _wait_for(host, port)
+        wait_for(host, port)
         yield f"http://{host}:{port}"
     finally:
         server.stop()
