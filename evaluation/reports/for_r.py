@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
-from pandas.api.types import is_bool_dtype
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from evaluation.reports.tables import Row
 from evaluation.stats.mixed.formula import Term, Terms, parse
@@ -31,7 +31,9 @@ class Refit:
         table, levels = {}, {}
         for name, safe in names.items():
             column = self.frame[name].replace("", None)
-            numbers = pd.to_numeric(column.astype(object), errors="coerce")
+            numbers = (
+                column if is_numeric_dtype(column) else pd.to_numeric(column.astype(object), errors="coerce")
+            )
             if name in self.factors or is_bool_dtype(column) or numbers.count() < column.count():
                 codes, found = pd.factorize(column, sort=True)
                 table[safe], levels[safe] = pd.Series(codes + 1).where(codes >= 0), list(map(str, found))

@@ -1,5 +1,6 @@
 """A study's data as data frames, for the statistics."""
 
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -7,9 +8,20 @@ from django.db.models import QuerySet
 
 from judgments.models import Study
 
+PART = 50_000
+
 
 def _frame(rows: QuerySet[Any], *fields: str) -> pd.DataFrame:
-    return pd.DataFrame(list(rows.order_by("pk").values_list(*fields)), columns=list(fields))
+    """In parts, since rows take several times the memory as tuples."""
+    remaining = rows.order_by("pk").values_list(*fields).iterator()
+    parts = [
+        pd.DataFrame(part, columns=list(fields)) for part in iter(lambda: list(islice(remaining, PART)), [])
+    ]
+    return (
+        pd.concat(parts, ignore_index=True).infer_objects()
+        if parts
+        else pd.DataFrame([], columns=list(fields))
+    )
 
 
 def stimuli_frame(study: Study) -> pd.DataFrame:
