@@ -3,6 +3,7 @@
 # It needs jsonlite, lme4, lmerTest and ordinal, and ends with status 1 if a fit differs.
 
 TOLERANCE <- 0.05  # in standard errors for an estimate, and as a share for a standard error
+options(width = 140)
 
 read_data <- function(spec) {
   data <- read.csv(spec$file)
