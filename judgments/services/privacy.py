@@ -1,9 +1,11 @@
 """Recruiters' ids, and erasure."""
 
+import time
 from collections.abc import Iterator
 from datetime import date
 
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from composes_web.errors import UserError
@@ -12,6 +14,14 @@ from composes_web.projects.audit import Actor
 from composes_web.tables import write_table
 from judgments.models import Fielding, Participant, Rating, RecruiterId, Study
 from judgments.services import places
+
+WAIT_SECONDS = 30
+_OLDER_TRANSACTIONS = """
+    SELECT pg_snapshot_xmin(pg_current_snapshot()) <= %(mark)s::xid8 OR EXISTS (
+        SELECT FROM pg_stat_activity
+        WHERE datname = current_database() AND age(backend_xmin) >= age(%(mark)s::xid8::xid)
+    )
+"""
 
 
 def export_ids(study: Study, *, format: str = "csv", actor: Actor = None) -> Iterator[bytes]:
@@ -89,5 +99,17 @@ def _overwrite(*models: type[RecruiterId | Participant | Rating]) -> None:
             cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         else:
+            _outwait_older_transactions(cursor)
             cursor.execute(f"VACUUM FULL {', '.join(model._meta.db_table for model in models)}")
             cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in models)}")
+
+
+def _outwait_older_transactions(cursor: CursorWrapper) -> None:
+    """PostgreSQL copies a deleted row into the new file while any transaction is older than its deletion."""
+    cursor.execute("SELECT pg_current_xact_id()::text")
+    mark, deadline = cursor.fetchone()[0], time.monotonic() + WAIT_SECONDS
+    while time.monotonic() < deadline:
+        cursor.execute(_OLDER_TRANSACTIONS, {"mark": mark})
+        if not cursor.fetchone()[0]:
+            return
+        time.sleep(0.05)

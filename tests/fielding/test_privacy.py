@@ -1,10 +1,12 @@
+import threading
+import time
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -100,6 +102,25 @@ def test_erasure_by_receipt_leaves_nothing_in_the_database_files(transactional_d
     assert fingerprints.fingerprint(study) != before
     assert person.rate().status_code == 401
     assert set(study.ratings.values_list("participant", flat=True)) == {other.row.pk}
+
+
+def test_erasure_outwaits_a_transaction_that_began_before_it(transactional_db, study):
+    person, begun = Person(study, ID).complete(), threading.Event()
+
+    def linger():
+        with transaction.atomic():
+            User.objects.create(username="meanwhile")
+            begun.set()
+            time.sleep(1)
+        connection.close()
+
+    other = threading.Thread(target=linger)
+    other.start()
+    begun.wait()
+    privacy.erase_participant(person.row)
+    other.join()
+
+    assert ID.encode() not in stored_bytes()
 
 
 def test_ids_are_erased_on_the_set_date_and_the_ratings_stay(transactional_db, study, sign_in):
