@@ -40,7 +40,7 @@ def annotate(content: bytes, language: str, progress: Progress = quiet) -> Shard
     words = flat[sources]
 
     def starts(after: np.ndarray) -> np.ndarray:
-        found = np.append(0, ends[after])
+        found = np.concatenate([[0], ends[after]])
         return found[np.diff(found, append=len(words)) > 0]
 
     line_ends = np.flatnonzero(chunks == 0)
