@@ -1,11 +1,13 @@
 """Inserting many rows, several times faster than `bulk_create`, which builds an object for each."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+
+from composes_web.batches import batched
 
 
 def insert_rows(
@@ -18,7 +20,6 @@ def insert_rows(
     names = ", ".join(quote(str(columns[name])) for name in fields)
     head = f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES "
     one = f"({', '.join(['%s'] * len(fields))})"
-    remaining = iter(rows)
     with connection.cursor() as cursor:
-        while batch := list(islice(remaining, 999 // len(fields))):  # old SQLite's limit on parameters
+        for batch in batched(rows, 999 // len(fields)):  # old SQLite's limit on parameters
             cursor.execute(head + ", ".join([one] * len(batch)), list(chain.from_iterable(batch)))

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from statistics import median_high
 from typing import TYPE_CHECKING
 
+from composes_web.batches import batched
 from composes_web.errors import UserError
 
 from .numbers import is_missing, is_number, parse_numbers
@@ -203,7 +204,7 @@ def _transpose(records: Iterator[Record], width: int, cleaned: _Cleaned) -> tupl
     lines: list[int] = []
     columns: list[list[str]] = [[] for _ in range(width)]
     # Small batches die young, which spares the garbage collector from walking a million lists.
-    while batch := list(islice(records, 256)):
+    for batch in batched(records, 256):
         numbers, rows = zip(*batch, strict=True)
         if set(map(len, rows)) != {width}:
             rows = tuple(_fit(line, row, width) for line, row in batch)

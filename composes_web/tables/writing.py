@@ -11,10 +11,11 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from composes_web.batches import batched
 from composes_web.errors import UserError
 
 from .numbers import parse_number
@@ -33,6 +34,7 @@ class Format:
     content_type: str
 
 
+BATCH_ROWS = 500
 FORMATS = {
     "csv": Format("CSV", ".csv", "text/csv; charset=utf-8"),
     "csv-excel": Format("CSV for Excel", ".csv", "text/csv; charset=utf-8"),
@@ -79,11 +81,6 @@ def save_pieces(path: Path | None, pieces: Iterable[bytes]) -> None:
         raise UserError(f"Cannot write {path or 'the table'}: {error.strerror}.") from None
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    return iter(lambda: list(islice(remaining, 500)), [])
-
-
 def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -96,7 +93,7 @@ def _inert(value: Any) -> Any:
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Row], separator: str) -> Iterator[bytes]:
-    for batch in _batches(chain([columns], rows)):
+    for batch in batched(chain([columns], rows), BATCH_ROWS):
         text = io.StringIO()
         csv.writer(text, delimiter=separator).writerows(map(_inert, row) for row in batch)
         yield text.getvalue().encode()
@@ -105,7 +102,7 @@ def _csv(columns: Sequence[str], rows: Iterable[Row], separator: str) -> Iterato
 def _json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     yield b"["
-    for number, batch in enumerate(_batches(rows)):
+    for number, batch in enumerate(batched(rows, BATCH_ROWS)):
         objects = (encode(dict(zip(columns, map(_plain, row), strict=True))) for row in batch)
         yield ((",\n" if number else "\n") + ",\n".join(objects)).encode()
     yield b"\n]\n"

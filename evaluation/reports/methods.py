@@ -1,12 +1,9 @@
 """The methods paragraph of a run. Every count and name in it comes from the stored results."""
 
+from composes_web.counting import counted
 from evaluation.analyses.display import description
 from evaluation.findings.wording import listed, number, share
 from evaluation.reports.tables import Row
-
-
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
@@ -14,7 +11,7 @@ def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
     parts = [*_data(study, result), *_agreement(result), *_models(result), *_statistics(result)]
     for index, model in enumerate(analysis["models"] if analysis else []):
         fit, steps = model["fit"], len(model["steps"]) - 1
-        origin = f"simplified in {_counted(steps, 'step')} from" if steps else "which is"
+        origin = f"simplified in {counted(steps, 'step')} from" if steps else "which is"
         parts.append(
             f"The conditions were {'also ' * bool(index)}tested with {fit['formula']}, {origin} the "
             + "maximal model"
@@ -44,8 +41,8 @@ def _source(model: Row) -> str:
 
 
 def _data(study: Row, result: Row) -> list[str]:
-    stimuli = _counted(result["stimuli"], "target stimulus", "target stimuli")
-    stimuli += f" in {_counted(result['items'], 'item')}"
+    stimuli = counted(result["stimuli"], "target stimulus", "target stimuli")
+    stimuli += f" in {counted(result['items'], 'item')}"
     scale = f"{result['task']} (scale: {study['scale']})"
     people = result["run"]["participants"]
     sentences = ["The participants were simulated, and are not people."] * result["simulated"]
@@ -70,9 +67,9 @@ def _data(study: Row, result: Row) -> list[str]:
         lost += [f"{excluded:,} {'was' if excluded == 1 else 'were'} excluded after finishing"] * bool(
             excluded
         )
-        sentences.append(f"Of {_counted(people['started'], 'participant')} who started, {listed(lost)}.")
-    by = f" by {_counted(result['participants'], 'participant')}" if result["participants"] else ""
-    sentences.append(f"We analysed {_counted(result['ratings'], 'rating')} of {scale}{by}, on {stimuli}.")
+        sentences.append(f"Of {counted(people['started'], 'participant')} who started, {listed(lost)}.")
+    by = f" by {counted(result['participants'], 'participant')}" if result["participants"] else ""
+    sentences.append(f"We analysed {counted(result['ratings'], 'rating')} of {scale}{by}, on {stimuli}.")
     if result["stopped_early"]:
         sentences.append("Voting on a stimulus stopped once its Dawid-Skene label was certain.")
     return sentences
@@ -115,7 +112,7 @@ def _statistics(result: Row) -> list[str]:
         )
     else:
         measure = (
-            f"accuracy, with thresholds cross-validated in {_counted(folds['folds'] if folds else 0, 'fold')}"
+            f"accuracy, with thresholds cross-validated in {counted(folds['folds'] if folds else 0, 'fold')}"
         )
     grouped = result["measure"] == "accuracy" and (result["folds"] or {}).get("by_template")
     sentences = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
 from judgments.design.lists import usual_cells
@@ -13,7 +14,6 @@ from judgments.design.orders import check_order
 from judgments.design.scales import Scale, comprehension_options
 from judgments.design.spec import Design, Role, Row, Trial
 from judgments.design.trials import group
-from judgments.importing.stimuli import counted
 
 WORDS_A_SECOND = 4  # silent reading, about 240 words a minute
 SECONDS_AN_ANSWER = 3

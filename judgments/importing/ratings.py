@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from statistics import median_low
 from typing import NamedTuple
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
 from composes_web.tables import Table, name_key
@@ -12,7 +13,7 @@ from composes_web.tables.table import MAX_CELLS
 
 from . import vocabulary as words
 from .mapping import Mapping
-from .stimuli import MAX_LABEL, Stimuli, counted, one_spelling, read_stimuli, refuse, rows_named
+from .stimuli import MAX_LABEL, Stimuli, one_spelling, read_stimuli, refuse, rows_named
 from .values import Range, Value, infer_range, parse_range, parse_recoding, read_values, split_lists
 
 MAX_RATINGS = 2_000_000

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.tables import Table, name_key
 
@@ -64,10 +65,6 @@ def rows_named(lines: list[int]) -> str:
     lines = list(dict.fromkeys(lines))
     shown = ", ".join(map(str, lines[:5]))
     return f"row {shown}" if len(lines) == 1 else f"rows {shown}{', …' if len(lines) > 5 else ''}"
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def read_stimuli(

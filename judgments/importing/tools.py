@@ -13,11 +13,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import unquote
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.tables import Table, build_table, is_missing, name_key
 
 from . import vocabulary as words
-from .stimuli import counted
 
 PCIBEX_SIGNATURE = b"Columns below this comment are as follows"
 _PCIBEX_OWN = ("PennElementType", "PennElementName", "Parameter", "Value", "EventTime", "Comments")

@@ -1,11 +1,11 @@
 """A study's data as data frames, for the statistics."""
 
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 from django.db.models import QuerySet
 
+from composes_web.batches import batched
 from judgments.models import Study
 
 PART = 50_000
@@ -14,9 +14,7 @@ PART = 50_000
 def _frame(rows: QuerySet[Any], *fields: str) -> pd.DataFrame:
     """In parts, since rows take several times the memory as tuples."""
     remaining = rows.order_by("pk").values_list(*fields).iterator()
-    parts = [
-        pd.DataFrame(part, columns=list(fields)) for part in iter(lambda: list(islice(remaining, PART)), [])
-    ]
+    parts = [pd.DataFrame(part, columns=list(fields)) for part in batched(remaining, PART)]
     return (
         pd.concat(parts, ignore_index=True).infer_objects()
         if parts

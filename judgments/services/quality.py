@@ -1,11 +1,12 @@
 """Evidence about participants, and exclusion from the analysis. None of it touches payment or ratings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import StatisticsError, correlation, fmean
 
 from django.db.models import Count, QuerySet, Sum
 
+from composes_web.batches import batched
 from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
@@ -15,6 +16,7 @@ from judgments.design.spec import Role
 from judgments.models import Fielding, Participant, Rating, Stimulus, Study
 from judgments.services import places
 
+IDS_A_QUERY = 20_000  # A database takes only so many parameters.
 GRADED = (Kind.LIKERT, Kind.SLIDER, Kind.MAGNITUDE)
 COMPARED = (Role.TARGET, Role.FILLER)
 MAX_REASON = 500
@@ -32,16 +34,10 @@ def answers_of(participants: Sequence[Participant]) -> dict[int, list[Given]]:
 def keys_of(answers: Mapping[int, list[Given]]) -> dict[int, Key]:
     ids = {pk for own in answers.values() for given in own for pk in given.shown or [given.stimulus]}
     keys = {}
-    for some in batched(ids):
+    for some in batched(ids, IDS_A_QUERY):
         rows = Stimulus.objects.filter(pk__in=some).values_list("pk", *Key._fields)
         keys.update({pk: Key(*own) for pk, *own in rows})
     return keys
-
-
-def batched(ids: Iterable[int], size: int = 20_000) -> list[list[int]]:
-    """A database takes only so many parameters."""
-    ordered = list(ids)
-    return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
 def evidence_of(participant: Participant) -> Evidence:
@@ -74,7 +70,7 @@ class Consensus:
             members, self.sums, self.votes = set(), {}, defaultdict(Counter)
             self._add(self.study.ratings.filter(participant=None), 1)
         for sign, changed in ((1, included - members), (-1, members - included)):
-            for some in batched(sorted(changed)):
+            for some in batched(sorted(changed), IDS_A_QUERY):
                 self._add(Rating.objects.filter(participant__in=some), sign)
         self.members = included
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from composes_web.bulk import insert_rows
+from composes_web.counting import counted
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
@@ -15,7 +16,6 @@ from judgments.design.defaults import default_scale
 from judgments.design.scales import Kind, Question, Scale
 from judgments.design.spec import Trial
 from judgments.importing.ratings import RatingRow, Ratings
-from judgments.importing.stimuli import counted
 from judgments.models import Participant, Rating, RecruiterId, Study, StudyList, Summary
 from judgments.services import stimulus_sets, studies
 

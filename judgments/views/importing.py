@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects.access import current_project, get_scoped, switch_project
@@ -33,7 +34,6 @@ from judgments.importing.stimuli import (
     FIELDS,
     Stimuli,
     StimulusRow,
-    counted,
     declares_marks,
     merge_lists,
     read_stimuli,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from django.db.models import Count
 from django.urls import reverse
 
+from composes_web.counting import counted
 from judgments.design.spec import Role
-from judgments.importing.stimuli import counted
 from judgments.models import Study
 from judgments.views.setup import STEPS
 

@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.access import get_scoped, has_role
@@ -20,7 +21,7 @@ from composes_web.projects.models import Role
 from composes_web.tables import FORMATS, clean_text
 from judgments.design.spec import Role as StimulusRole
 from judgments.forms.stimulus_sets import SettingsForm, StimulusForm
-from judgments.importing.stimuli import FIELDS, counted
+from judgments.importing.stimuli import FIELDS
 from judgments.importing.vocabulary import STIMULUS_USES
 from judgments.models import Stimulus, StimulusSet
 from judgments.services import stimulus_sets

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from composes_web.batches import batched
 from composes_web.errors import UserError
 from modeling import files, text
 from modeling.spaces.store import Matrix
@@ -130,7 +131,7 @@ def _read_text(path: Path, progress: files.Progress) -> tuple[list[str], np.ndar
         rest = chain(opening[1:] if header else opening, lines)
         words: list[str] = []
         numbers = bytearray()
-        while block := list(islice(rest, BLOCK_NUMBERS // dims)):
+        for block in batched(rest, BLOCK_NUMBERS // dims):
             numbers += _parse_block(path, block, dims, words).data
             _check_size(path, len(words), dims)
             progress(min(len(words) / promised, 1) if promised else 0, "Reading the vectors")
