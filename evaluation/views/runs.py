@@ -18,14 +18,14 @@ from evaluation.models import Run
 from evaluation.services import runs, uploads
 from evaluation.views.downloads import download_table
 from judgments.models import Rating, Study, Summary
-from modeling.picker import ModelPicker
+from modeling.model_form import ModelsForm
 from modeling.registry import default_models, models_for
 
 TAB = "Model results"
 EARLIER_RUNS = 10
 
 
-class RunForm(ModelPicker):
+class RunForm(ModelsForm):
     nested = forms.BooleanField(
         label="Test what each model adds to the others",
         help_text="It fits a mixed model for each pair of models, which is slow on very large studies.",

@@ -19,7 +19,7 @@ from evaluation.services import uploads
 from evaluation.services.unrated_jobs import HANDLER, start
 from judgments.models import StimulusSet
 from judgments.views.exports import download
-from modeling.picker import ModelPicker
+from modeling.model_form import ModelsForm
 from modeling.registry import default_models, models_for
 
 TITLE = "Score stimuli"
@@ -28,7 +28,7 @@ SHOWN = 200
 EARLIER = 5
 
 
-class ScoreForm(ModelPicker):
+class ScoreForm(ModelsForm):
     stimulus_set = forms.ModelChoiceField(StimulusSet.objects.none(), label="A stimulus set", required=False)
     file = forms.FileField(label="Or a table", help_text="With a column named text.", required=False)
     typed = forms.CharField(label="Or type them", widget=forms.Textarea({"rows": 4}), required=False)

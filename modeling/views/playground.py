@@ -11,7 +11,7 @@ from composes_web.jobs.models import Job
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Project, Role
-from modeling.picker import ModelPicker
+from modeling.model_form import ModelsForm
 from modeling.registry import MODELS
 
 HANDLER = "modeling.services.playground.explore_as_job"
@@ -19,7 +19,7 @@ TICKED = ("additive", "multiplicative", "lexical-function")
 MOST_MODELS = 8
 
 
-class PlaygroundForm(ModelPicker):
+class PlaygroundForm(ModelsForm):
     text = forms.CharField(
         label="A phrase or sentence",
         help_text="Brackets fix the parse: old (men and women). /N, /V, /A and /R fix a word’s class.",

@@ -1,4 +1,4 @@
-"""The part of a form that picks models, their settings and a space. It all comes from the registry."""
+"""The part of a form that chooses models, their settings and a space. It all comes from the registry."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -24,8 +24,8 @@ def _field(parameter: Parameter) -> forms.Field:
     return forms.CharField(max_length=300, required=False, **shown)
 
 
-class ModelPicker(forms.Form):
-    """`cleaned_data["models"]` holds setups' names. Show it with `modeling/_picker.html`.
+class ModelsForm(forms.Form):
+    """`cleaned_data["models"]` holds setups' names. Show it with `modeling/_model_form.html`.
 
     Without a `task`, only settings that every task shares are offered. `ready` adds setups, with summaries.
     """

@@ -1,10 +1,10 @@
 // Offers only the models that the chosen space can support.
-const picker = document.querySelector("[data-picker]");
-const space = picker.querySelector("select[name=space]");
+const form = document.querySelector("[data-model-form]");
+const space = form.querySelector("select[name=space]");
 const features = JSON.parse(document.getElementById("space-features").textContent);
 
 function offer() {
-  for (const badge of picker.querySelectorAll("[data-lacking]")) {
+  for (const badge of form.querySelectorAll("[data-lacking]")) {
     const model = badge.closest("[data-requires]");
     const supported = features[space.value].includes(model.dataset.requires);
     badge.hidden = supported;
