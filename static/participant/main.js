@@ -151,7 +151,10 @@ $("#copy").onclick = async () => {
 $("#help .prose").replaceWith($("#instructions .prose").cloneNode(true));
 for (const button of document.querySelectorAll("[data-opens]")) {
   const dialog = $(`#${button.dataset.opens}`);
-  button.onclick = () => dialog.showModal();
+  button.onclick = () => {
+    dialog.showModal();
+    dialog.querySelector("h2")?.focus(); // Long instructions open at their top, not at the button below them.
+  };
   dialog.onclose = () => $("main > [tabindex]:not([hidden])").focus({ preventScroll: true });
 }
 

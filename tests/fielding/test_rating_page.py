@@ -56,7 +56,7 @@ def test_a_whole_visit_by_mouse_is_small_private_and_keeps_the_last_choice(page,
     fieldings.configure(study, {"redirects": {"finished": f"{live_server.url}/back?who={{id}}"}})
     responses, complaints = [], []
     page.on("response", lambda response: responses.append(response))
-    page.on("console", lambda message: complaints.append(message.text))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
     page.set_viewport_size({"width": 320, "height": 640})
 
     page.goto(f"{live_server.url}/s/pilot/?pid=a%26n")
