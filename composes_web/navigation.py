@@ -26,6 +26,7 @@ SIDEBAR = {
         _link("Spaces", "scatter_plot", "admin:modeling_space_changelist"),
         _link("Models", "function", "models"),
         _link("Playground", "account_tree", "playground"),
+        _link("Experiments", "science", "experiments"),
         _link("Score stimuli", "calculate", "score"),
         _link("Uploaded scores", "upload", "uploads"),
         _link("Runs", "leaderboard", "admin:evaluation_run_changelist"),

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import across, analyses, datasets, human, publishing, reports, runs, unrated, uploads
+from evaluation.views import across, analyses, datasets, experiments, human, publishing, reports, runs, unrated, uploads
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),
@@ -29,6 +29,11 @@ urlpatterns = [
     path("runs/<int:pk>/publish/", publishing.publish_run, name="run-publish"),
     path("studies/<int:pk>/publish/", publishing.manage, name="study-publish"),
     path("publications/<int:pk>/revoke/", publishing.revoke, name="publication-revoke"),
+    path("experiments/", experiments.index, name="experiments"),
+    path("experiments/new/<slug:name>/", experiments.new, name="experiment-new"),
+    path("experiments/<int:pk>/", experiments.show, name="experiment-run"),
+    path("experiments/<int:pk>/tables/<int:number>/", experiments.table, name="experiment-table"),
+    path("experiments/<int:pk>/delete/", experiments.delete, name="experiment-delete"),
     path("uploads/", uploads.index, name="uploads"),
     path("uploads/<int:pk>/delete/", uploads.delete, name="upload-delete"),
     path("studies/<int:pk>/analysis/", analyses.analysis, name="analysis"),

@@ -6,6 +6,7 @@ from rest_framework.routers import SimpleRouter
 
 from evaluation.api import (
     datasets,
+    experiments,
     people,
     projects,
     publishing,
@@ -29,6 +30,8 @@ for prefix, calls in {
     "corpora": spaces.Corpora,
     "spaces": spaces.Spaces,
     "models": spaces.Models,
+    "experiments": experiments.Experiments,
+    "experiment-runs": experiments.ExperimentRuns,
     "uploaded-scores": uploads.Uploads,
     "runs": results.Runs,
     "analyses": results.Analyses,

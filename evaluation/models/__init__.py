@@ -1,6 +1,7 @@
 from evaluation.models.analyses import Analysis, PowerAnalysis
+from evaluation.models.experiments import ExperimentRun
 from evaluation.models.publications import Publication
 from evaluation.models.runs import HumanResult, Run
 from evaluation.models.uploads import UploadedScores
 
-__all__ = ["Analysis", "HumanResult", "PowerAnalysis", "Publication", "Run", "UploadedScores"]
+__all__ = ["Analysis", "ExperimentRun", "HumanResult", "PowerAnalysis", "Publication", "Run", "UploadedScores"]

@@ -15,7 +15,7 @@ from judgments.importing.sources import join_files
 from judgments.importing.vocabulary import OTHER_USES
 
 MAX_SHOWN_COLUMNS = 300
-_ENCODINGS = {
+ENCODINGS = {
     "": "Unicode (UTF-8 or UTF-16)",
     "windows-1252": "Western European (Windows)",
     "macintosh": "Western European (Mac)",
@@ -85,7 +85,7 @@ class ReadingForm(forms.Form):
     """How bytes become a table."""
 
     sheet = forms.CharField(required=False, strip=False, widget=forms.Select)
-    encoding = forms.ChoiceField(label="Text encoding", required=False, choices=list(_ENCODINGS.items()))
+    encoding = forms.ChoiceField(label="Text encoding", required=False, choices=list(ENCODINGS.items()))
     separator = forms.ChoiceField(
         label="Between cells",
         required=False,

@@ -109,6 +109,8 @@ def world(project, make_study, sign_in, tmp_path):
         "context": "",
         "extra": {},
     }
+    section = {"title": SECRET, "sentence": "", "chart": None, "table": {"columns": ["a"], "data": [[1]]}}
+    outcome = {"conclusion": SECRET, "figures": [], "sections": [section]}
     done(run)
     run.refresh_from_db()
     page = publications.publish_results(run=run)
@@ -132,6 +134,9 @@ def world(project, make_study, sign_in, tmp_path):
         "corpus": corpora.add_corpus(project=project, name=SECRET, paths=[text], send=False).pk,
         "space": done(spaces.import_space(project=project, name=SECRET, paths=[vectors], send=False)),
         "upload": project.uploaded_scores.create(name=SECRET, task="similarity", size=0, rows=[]).pk,
+        "experiment_run": project.experiment_runs.create(
+            experiment="analogy", sources={"space": SECRET}, settings={}, tables={}, result=outcome
+        ).pk,
         "run": run.pk,
         "publication": page.pk,
         "results_link": page.token,

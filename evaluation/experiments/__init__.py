@@ -1,0 +1,19 @@
+"""Experiments: a system run on a space or a corpus, with the user's own tables.
+
+An entry drives the form, the command and the API. A topic is a module of entries here, and a module of
+their functions in `work`.
+"""
+
+from composes_web.errors import UserError
+from evaluation.experiments.entry import Experiment
+
+_TOPICS: list[list[Experiment]] = [
+    # One line for each topic, such as `lexical.EXPERIMENTS`.
+]
+EXPERIMENTS = {each.name: each for topic in _TOPICS for each in topic}
+
+
+def get_experiment(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise UserError(f"There is no experiment “{name}”. Choose from: {', '.join(EXPERIMENTS)}.")
+    return EXPERIMENTS[name]

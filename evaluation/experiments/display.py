@@ -1,0 +1,45 @@
+"""A stored outcome as text, for the page and the command. Loads no numeric library."""
+
+from typing import Any
+
+from evaluation.analyses.display import Grid, figure
+from evaluation.findings.wording import MISSING, pvalue
+
+
+def heading(name: str) -> str:
+    return name if len(name) == 1 else name[:1].upper() + name[1:].replace("_", " ")
+
+
+def cell(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return pvalue(value) if name == "p" else figure(value)
+    return MISSING if value is None else str(value)
+
+
+def figures(result: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(heading(name), cell(name, value)) for name, value in result["figures"].items()]
+
+
+def grid(section: dict[str, Any], most: int) -> Grid:
+    """The first `most` rows, with the columns of words before those of numbers."""
+    names, data = section["table"]["columns"], section["table"]["data"]
+    shown = data[:most]
+    numeric = [any(type(row[i]) in (int, float) for row in shown) for i in range(len(names))]
+    order = sorted(range(len(names)), key=numeric.__getitem__)
+    return Grid(
+        section["title"],
+        [heading(names[i]) for i in order],
+        [[cell(names[i], row[i]) for i in order] for row in shown],
+        f"The first {most} of {len(data):,} rows." * (len(data) > most),
+        labels=numeric.count(False),
+    )
+
+
+def text(result: dict[str, Any], most: int) -> str:
+    headline = "\n".join(f"{name}: {value}" for name, value in figures(result))
+    sections = [f"{grid(each, most)}\n{each['sentence']}".strip() for each in result["sections"]]
+    return "\n\n".join(filter(None, [result["conclusion"], headline, *sections]))

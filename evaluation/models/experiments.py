@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+
+from composes_web.jobs.models import Job
+from composes_web.projects.models import Project, Scoped
+from evaluation.experiments import EXPERIMENTS
+
+
+class ExperimentRun(Scoped):
+    """An experiment with all that it was given and, once its job is done, its outcome."""
+
+    BULKY = ("tables", "result")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="experiment_runs")
+    experiment = models.CharField(max_length=50)
+    sources = models.JSONField(help_text="The names of its spaces and corpora.")
+    settings = models.JSONField()
+    tables = models.JSONField()
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    conclusion = models.TextField(blank=True)
+    result = models.JSONField(null=True)
+    created_at = models.DateTimeField("started", auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        known = EXPERIMENTS.get(self.experiment)
+        return f"{known.title if known else self.experiment} on {' and '.join(self.sources.values())}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiment-run", args=[self.pk])
+
+    @property
+    def outcome(self) -> Any:
+        """The result as commands and the API give it. The figures are stored as pairs, to keep their order."""
+        return self.result and self.result | {"figures": dict(self.result["figures"])}
