@@ -3,7 +3,18 @@
 from django.urls import path
 
 from evaluation.models import Analysis, PowerAnalysis
-from evaluation.views import across, analyses, datasets, experiments, human, publishing, reports, runs, unrated, uploads
+from evaluation.views import (
+    across,
+    analyses,
+    datasets,
+    experiments,
+    human,
+    publishing,
+    reports,
+    runs,
+    unrated,
+    uploads,
+)
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),

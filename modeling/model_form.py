@@ -15,7 +15,7 @@ from modeling.services import scoring, spaces
 ALWAYS_OPEN = ("Functions", "Uploaded scores")
 
 
-def _field(parameter: Parameter) -> forms.Field:
+def setting_field(parameter: Parameter) -> forms.Field:
     """The registry checks what is typed, so every value stays text."""
     label, choices = parameter.name.replace("_", " ").capitalize(), list(parameter.choices)
     shown: dict[str, Any] = {"label": label, "help_text": parameter.help, "initial": spell(parameter.default)}
@@ -65,7 +65,7 @@ class ModelsForm(forms.Form):
         fields["models"].choices = [(name, name) for name in [*self.offered, *self.ready]]
         fields["models"].initial = list(ticked)
         for model in self.offered.values():
-            self.fields |= {key: _field(parameter) for key, parameter in self._settings(model).items()}
+            self.fields |= {key: setting_field(parameter) for key, parameter in self._settings(model).items()}
 
     def _settings(self, model: Model) -> dict[str, Parameter]:
         return {

@@ -83,14 +83,16 @@ class ExperimentRuns(Resource):
 
     @extend_schema(request=NewExperimentRun)
     def create(self, request: Request) -> Response:
-        """Run an experiment. Once the job is done, `result` holds what `composes experiment --json` prints."""
+        """Run an experiment. Once its job is done, `result` is what `composes experiment --json` prints."""
         given = self.given(NewExperimentRun)
         experiment, rows = get_experiment(given.pop("experiment")), given.pop("tables")
         experiment.check_given("table", rows, experiment.tables)
         wanted = [table for table in experiment.tables if table.name in rows]
         tables = {table.name: reading.read(table, json.dumps(rows[table.name]).encode()) for table in wanted}
         settings = {name: spell(value) for name, value in given.pop("settings").items()}
-        return self.reply(experiments.start(experiment=experiment, tables=tables, settings=settings, **given), 201)
+        return self.reply(
+            experiments.start(experiment=experiment, tables=tables, settings=settings, **given), 201
+        )
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete it, and stop its job."""

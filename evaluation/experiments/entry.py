@@ -81,7 +81,9 @@ class Experiment:
 
     def check_names(self, what: str, given: Mapping[str, Any], known: Sequence[str]) -> None:
         if unknown := sorted(given.keys() - set(known)):
-            raise UserError(f"{self.name} has no {what} “{unknown[0]}”. It has: {', '.join(known) or 'none'}.")
+            raise UserError(
+                f"{self.name} has no {what} “{unknown[0]}”. It has: {', '.join(known) or 'none'}."
+            )
 
     def check_given(self, what: str, given: Mapping[str, Any], wanted: Sequence[Source | Table]) -> None:
         self.check_names(what, given, [each.name for each in wanted])

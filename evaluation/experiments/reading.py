@@ -13,7 +13,9 @@ MOST_OTHERS = 50
 Columns = list[tuple[str, list[Any]]]  # Not a dict, whose order PostgreSQL's JSON would lose.
 
 
-def read(wanted: Table, source: Path | bytes, encoding: str = "", tell: Callable[[str], Any] = len) -> Columns:
+def read(
+    wanted: Table, source: Path | bytes, encoding: str = "", tell: Callable[[str], Any] = len
+) -> Columns:
     """`tell` hears what the reader skipped or assumed."""
     try:
         table = tables.read_table(source, encoding=encoding)
@@ -21,6 +23,7 @@ def read(wanted: Table, source: Path | bytes, encoding: str = "", tell: Callable
         if len(table.columns) == 1 and not any(each.required for each in rest) and not _find(table, first):
             table = tables.read_table(source, encoding=encoding, header=False)  # A bare list.
             table.cells = {first.name: table[table.columns[0]]}
+            table.notes.append(f"There is no header “{first.name}”, so the first row counts as data.")
         for note in table.notes:
             tell(f"In {wanted.name}: {note}")
         return _columns(wanted, table)
@@ -41,7 +44,9 @@ def _columns(wanted: Table, table: tables.Table) -> Columns:
     for column, name in found.items():
         cells: list[Any] = table.numbers(name) if column.numeric else table[name]
         if column.required and (blank := None if column.numeric else "") in cells:
-            raise UserError(f"Row {table.lines[cells.index(blank)]} has no {name}. Fill it in, or remove the row.")
+            raise UserError(
+                f"Row {table.lines[cells.index(blank)]} has no {name}. Fill it in, or remove the row."
+            )
         columns.append((column.name, cells))
     taken = {*found.values(), *(column.name for column in wanted.columns)}
     others = [name for name in table.columns if name not in taken] if wanted.others else []

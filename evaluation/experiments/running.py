@@ -18,7 +18,9 @@ def run(name: str, *, cache: Path | None = None, progress: Progress = quiet, **g
     """Give by keyword each source, opened; each table, as a path or a data frame; and any settings."""
     experiment = get_experiment(name)
     sources = {each.name: given.pop(each.name) for each in experiment.sources if each.name in given}
-    tables = {each.name: _read(each, given.pop(each.name)) for each in experiment.tables if each.name in given}
+    tables = {
+        each.name: _read(each, given.pop(each.name)) for each in experiment.tables if each.name in given
+    }
     experiment.check_given("source", sources, experiment.sources)
     experiment.check_given("table", tables, experiment.tables)
     settings = experiment.settings({key: spell(value) for key, value in given.items()})
@@ -48,4 +50,6 @@ def call(
 
 def _frame(table: Table, columns: reading.Columns) -> pd.DataFrame:
     numeric = {column.name for column in table.columns if column.numeric}
-    return pd.DataFrame({n: pd.Series(cells, dtype=float if n in numeric else object) for n, cells in columns})
+    return pd.DataFrame(
+        {n: pd.Series(cells, dtype=float if n in numeric else object) for n, cells in columns}
+    )

@@ -4,4 +4,12 @@ from evaluation.models.publications import Publication
 from evaluation.models.runs import HumanResult, Run
 from evaluation.models.uploads import UploadedScores
 
-__all__ = ["Analysis", "ExperimentRun", "HumanResult", "PowerAnalysis", "Publication", "Run", "UploadedScores"]
+__all__ = [
+    "Analysis",
+    "ExperimentRun",
+    "HumanResult",
+    "PowerAnalysis",
+    "Publication",
+    "Run",
+    "UploadedScores",
+]

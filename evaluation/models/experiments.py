@@ -35,5 +35,5 @@ class ExperimentRun(Scoped):
 
     @property
     def outcome(self) -> Any:
-        """The result as commands and the API give it. The figures are stored as pairs, to keep their order."""
+        """The result as commands and the API give it. Figures are stored as pairs, to keep their order."""
         return self.result and self.result | {"figures": dict(self.result["figures"])}

@@ -1,5 +1,6 @@
 """Queueing an experiment, running it as a job, and deleting it."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -79,8 +80,8 @@ def _as_json(outcome: Outcome) -> dict[str, Any]:
     from evaluation.stats.mixed.result import plain
 
     sections = [vars(section) | {"table": as_json(section.table)} for section in outcome.sections]
-    figures = [list(pair) for pair in outcome.figures.items()]
-    return plain({"conclusion": outcome.conclusion, "figures": figures, "sections": sections})
+    whole = {"conclusion": outcome.conclusion, "figures": list(outcome.figures.items()), "sections": sections}
+    return plain(json.loads(json.dumps(whole, default=lambda numpy_value: numpy_value.tolist())))
 
 
 def delete(run: ExperimentRun) -> None:

@@ -21,8 +21,8 @@ from evaluation.models import ExperimentRun
 from evaluation.services import experiments
 from judgments.forms.importing import ENCODINGS
 from judgments.views.exports import download
+from modeling.model_form import setting_field
 from modeling.models import Space
-from modeling.picker import setting_field
 from modeling.services import scoring
 
 SHOWN_ROWS = 100
@@ -34,12 +34,16 @@ def _choices(project: Project, source: Source) -> list[str]:
     if source.kind == "corpus":
         return [corpus.name for corpus in project.corpora.exclude(facts={}).order_by("-pk")]
     built = project.spaces.exclude(facts={}).exclude(name=Space.DEFAULT).order_by("-pk")
-    fit = [each for each in [*built, None] if not source.requires or source.requires in scoring.features(each)]
+    fit = [
+        each for each in [*built, None] if not source.requires or source.requires in scoring.features(each)
+    ]
     return [space.name if space else Space.DEFAULT for space in fit]
 
 
 class ExperimentForm(forms.Form):
-    def __init__(self, data: Any, files: Any, project: Project, experiment: Experiment, example: bool) -> None:
+    def __init__(
+        self, data: Any, files: Any, project: Project, experiment: Experiment, example: bool
+    ) -> None:
         super().__init__(data, files)
         self.experiment, self.lacking = experiment, []
         for source in experiment.sources:
@@ -113,10 +117,14 @@ def new(request: HttpRequest, name: str) -> HttpResponse:
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     run = access.get_scoped(request, ExperimentRun.objects.defer("tables"), pk=pk)
     context: dict[str, Any] = {"run": run, "job": run.job, "experiment": EXPERIMENTS.get(run.experiment)}
-    context["given"] = [(display.heading(n), display.cell(n, v)) for n, v in (run.sources | run.settings).items()]
+    context["given"] = [
+        (display.heading(n), display.cell(n, v)) for n, v in (run.sources | run.settings).items()
+    ]
     if outcome := run.outcome:
         context["figures"] = display.figures(outcome)
-        context["sections"] = [each | {"grid": display.grid(each, SHOWN_ROWS)} for each in outcome["sections"]]
+        context["sections"] = [
+            each | {"grid": display.grid(each, SHOWN_ROWS)} for each in outcome["sections"]
+        ]
     return render_page(request, "evaluation/experiment_run.html", str(run), **context)
 
 
@@ -127,7 +135,9 @@ def table(request: HttpRequest, pk: int, number: int) -> HttpResponseBase:
         raise Http404
     section, chosen = run.result["sections"][number - 1], request.GET.get("format", "csv")
     pieces = write_table(section["table"]["columns"], section["table"]["data"], chosen)
-    audit.record(project=run.project, actor=request.user, action="exported", subject=run, detail=section["title"])
+    audit.record(
+        project=run.project, actor=request.user, action="exported", subject=run, detail=section["title"]
+    )
     return download(pieces, f"{run.experiment}-{pk}-{section['title']}", chosen)
 
 

@@ -28,7 +28,11 @@ def _add_options(parser: ArgumentParser, experiment: Experiment) -> None:
     for table in experiment.tables:
         option(table.name, table.describe(), type=Path, metavar="FILE", required=table.required)
     for each in experiment.parameters:
-        option(each.name, f"{each.help} (default{' first' * bool(each.choices)}: {values(each)})", metavar="VALUE")
+        option(
+            each.name,
+            f"{each.help} (default{' first' * bool(each.choices)}: {values(each)})",
+            metavar="VALUE",
+        )
     option("encoding", "of the files, if they are not UTF-8 or UTF-16", default="")
     option("json", "print the whole outcome as JSON", action="store_true")
     option("out", "save each table here as CSV", type=Path, metavar="FOLDER")
