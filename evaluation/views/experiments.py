@@ -109,7 +109,7 @@ def new(request: HttpRequest, name: str) -> HttpResponse:
         with form_errors(form):
             return redirect(experiments.start(project=project, experiment=experiment, **form.inputs(request)))
     examples = any(table.example for table in experiment.tables)
-    context = {"form": form, "experiment": experiment, "examples": examples}
+    context: dict[str, Any] = {"form": form, "experiment": experiment, "examples": examples}
     return render_page(request, "evaluation/experiment_new.html", experiment.title, **context)
 
 
