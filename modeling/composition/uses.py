@@ -23,16 +23,21 @@ class Uses:
         self.space = space
         self._of_kind, self.nouns = cache(self._tabulate), cache(self._count_nouns)
 
-    def _tabulate(self, kind: str) -> sparse.csr_array:
-        """Functors by arguments. A triple's argument is subject * words + object."""
+    def phrases(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
+        """Every phrase of a kind, as a column of words in the corpus's order, and how often each occurs."""
         stored, base, row = self.space.part("uses"), len(self.space.words), NAMES.index(kind)
-        cells = slice(*stored.indptr[row : row + 2])
+        cells = slice(*stored.indptr.take([row, row + 1], mode="clip"))
         digits = np.array([stored.indices[cells] // base**place % base for place in range(KINDS[kind][0])])
         known = (self.space.norms[digits] > 0).all(axis=0)
-        functor, *arguments = digits[:, known][list(PLACES.get(kind, (0, 1)))]
+        return digits[:, known], stored.data[cells][known].astype(float)
+
+    def _tabulate(self, kind: str) -> sparse.csr_array:
+        """Functors by arguments. A triple's argument is subject * words + object."""
+        (words, counts), base = self.phrases(kind), len(self.space.words)
+        functor, *arguments = words[list(PLACES.get(kind, (0, 1)))]
         shape = (base,) * len(arguments)
         places = (functor, np.ravel_multi_index(arguments, shape))
-        return sparse.csr_array((stored.data[cells][known].astype(float), places), (base, base ** len(shape)))
+        return sparse.csr_array((counts, places), (base, base ** len(shape)))
 
     def _count_nouns(self, kind: str) -> np.ndarray:
         """How often each noun fills this kind of slot, for any word."""
@@ -43,6 +48,12 @@ class Uses:
         table, row = self._of_kind(kind), self.space.index.get(functor)
         cells = slice(0) if row is None else slice(*table.indptr[row : row + 2])
         return table.indices[cells], table.data[cells]
+
+    def pmi(self, kinds: tuple[str, ...], functors: np.ndarray, nouns: np.ndarray) -> np.ndarray:
+        """ln((observed + 1/2) / (expected + 1/2)) of each pair, over the phrases of these kinds together."""
+        table = sum(map(self._of_kind, kinds[1:]), self._of_kind(kinds[0]))
+        expected = table.sum(axis=1)[functors] * table.sum(axis=0)[nouns] / (table.sum() or 1)
+        return np.log((table[functors, nouns] + 0.5) / (expected + 0.5))
 
     def typical(self, kind: str, functor: str, most: int) -> np.ndarray:
         """The fillers with the highest positive LMI, best first."""

@@ -15,9 +15,9 @@ from modeling.grammar.tree import Node
 from modeling.registry.composition import DEFAULTS
 from modeling.scorers import Score
 from modeling.scorers.vectors import Composed, Watch, score_vectors
-from modeling.spaces.lookup import Reading, read_texts
+from modeling.spaces.lookup import Reading, phrase_labels, read_texts
 from modeling.spaces.store import VectorSpace
-from modeling.text import is_function_word, lemma
+from modeling.text import is_function_word
 
 PARSING_SHARE = 0.5
 
@@ -37,10 +37,7 @@ def read_trees(
         side: [leaf.word for leaf in each.tree.leaves()] for side, each in derivations.items() if each.tree
     }
     readings = read_texts(space, {word for found in words.values() for word in found})
-    labels = {word: " ".join(reading.labels) for word, reading in readings.items() if reading.labels}
-    if space.manifest.get("recipe", {}).get("unit") == "lemma":
-        # A few inflected forms have rows of their own, but the corpus's phrases are under the lemma.
-        labels |= {word: stem for word in labels if (stem := lemma(word.lower())) in space.index}
+    labels = phrase_labels(space, readings)
     texts, trees = {}, {}
     for side, derivation in derivations.items():
         if derivation.tree is None:

@@ -1,6 +1,6 @@
 """From texts to the rows of a space."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from modeling import text
@@ -38,3 +38,13 @@ def read_texts(space: VectorSpace, texts: Iterable[str]) -> dict[str, Reading]:
         return Reading(tuple(labels[piece] for piece in pieces if piece in labels), skipped, unknown)
 
     return {each: read(found) for each, found in words.items()}
+
+
+def phrase_labels(space: VectorSpace, words: Mapping[str, Reading]) -> dict[str, str]:
+    """The label under which each word enters a phrase. A word read as its parts has them all, with spaces."""
+    labels = {word: " ".join(reading.labels) for word, reading in words.items() if reading.labels}
+    if space.manifest.get("recipe", {}).get("unit") == "lemma":
+        # A few inflected forms have rows of their own, but the corpus's phrases are under the lemma.
+        stems = {word: text.lemma(word.lower(), space.language) for word in labels}
+        labels |= {word: stem for word, stem in stems.items() if stem in space.index}
+    return labels

@@ -11,7 +11,9 @@ from modeling.spaces.contexts import Occurrences, Page
 from modeling.spaces.tally import Pairs, largest, locate
 
 TRIPLE = "subject-verb-object"
-# Each kind's number of words, and which of them is the head.
+STACK = "adjective-adjective-noun"
+LINKED = "noun-preposition-noun"
+# Each kind's number of words, and which of them is the head. Stored tallies rely on this order.
 KINDS = {
     "adjective-noun": (2, 1),
     "noun-noun": (2, 1),
@@ -23,12 +25,14 @@ KINDS = {
     TRIPLE: (3, 1),
     "predicate": (2, 1),
     "subject-predicate": (3, 2),
+    STACK: (3, 2),
+    LINKED: (3, 0),
 }
 NAMES = list(KINDS)
 # A verb's phrases are far rarer than an adjective's, so they have a minimum count of their own.
 VERBAL = ("subject-verb", "verb-object", TRIPLE, "subject-predicate")
-# The kinds whose every occurrence a space remembers, for selectional preference and relational verbs.
-SELECTING = ("adjective-noun", "noun-noun", "subject-verb", "verb-object", TRIPLE)
+# The kinds whose every occurrence a space remembers, for selection, relational verbs and adjective order.
+SELECTING = ("adjective-noun", "noun-noun", "subject-verb", "verb-object", TRIPLE, STACK)
 MOST_USES = 10_000_000
 
 
@@ -47,6 +51,21 @@ def uses(counts: sparse.csr_array) -> sparse.csr_array:
     return kept
 
 
+def _stacked(adjectives: np.ndarray) -> np.ndarray:
+    """Two adjectives in a row, right before their noun."""
+    nouns = np.intersect1d(*(adjectives[1, adjectives[0] + gap == adjectives[1]] for gap in (1, 2)))
+    return np.vstack([nouns - 2, nouns - 1, nouns])
+
+
+def _linked(page: Page) -> np.ndarray:
+    """Common nouns on both sides of a preposition. Without a parse, the first is the word before it."""
+    found = page.relations.get("attachment")
+    if found is None:
+        marked = page.relations["preposition"]
+        found = np.vstack([marked[0] - 1, marked])[:, ~np.isin(marked[0], page.shard.sentences)]
+    return found[:, page.tagged("NOUN")[found[::2]].all(axis=0)]
+
+
 def _members(page: Page) -> dict[str, np.ndarray]:
     if not (found := page.relations):
         return {}
@@ -62,6 +81,8 @@ def _members(page: Page) -> dict[str, np.ndarray]:
         TRIPLE: join(found["subject"], found["object"], page.size),
         "predicate": found["predicate"],
         "subject-predicate": found["predication"],
+        STACK: _stacked(found["adjective"]),
+        LINKED: _linked(page),
     }
 
 
