@@ -1,24 +1,13 @@
-import json
 import sqlite3
 import stat
 import zipfile
 
 import pytest
 
+from tests.stored.reading import dump
 from tests.support.site import Site
 
-# Every row of every table, as Django reads it.
-DUMP = """
-import json
-from django.apps import apps
-rows = {m._meta.label: list(m._base_manager.order_by("pk").values()) for m in apps.get_models(True)}
-print(json.dumps(rows, default=str))
-"""
 OWE = "from judgments.models import Participant as P; P.objects.filter(pk=1).update(payment='due')"
-
-
-def dump(site):
-    return json.loads(site.run("shell", "--no-imports", "-c", DUMP).stdout)
 
 
 def another(tmp_path, name):
