@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from composes_web.projects.admin_base import ProjectAdmin
 from evaluation.models import Run
+from evaluation.services import runs
 
 
 @admin.register(Run)
@@ -26,6 +27,13 @@ class RunAdmin(ProjectAdmin):
     def conclusion(self, run: Run) -> str:
         return run.headline or (run.job.get_state_display() if run.job else "")
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        for run, stale in runs.with_staleness(changelist.result_list):
+            if stale:
+                run.headline = f"Stale: {run.headline}"  # for this page alone; it saves nothing
+        return changelist
+
     @admin.action(description="Delete the selected runs (their ratings stay)", permissions=["edit"])
-    def delete_runs(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.message_user(request, f"Runs deleted: {runs.delete()[0]}.")
+    def delete_runs(self, request: HttpRequest, chosen: QuerySet[Run]) -> None:
+        self.message_user(request, f"Runs deleted: {chosen.delete()[0]}.")

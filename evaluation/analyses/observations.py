@@ -9,6 +9,7 @@ import pandas as pd
 from evaluation.findings.data import Answer, HumanData
 from evaluation.findings.regression import Observations
 from evaluation.stats.folds import words
+from evaluation.stats.mixed import syntax
 
 RESERVED = ("rating", "participant", "item", "stimulus", "condition_index")
 NO_CONDITION = "(none)"
@@ -29,10 +30,25 @@ class RatingTable:
     notes: list[str]
     choices: bool = False  # Whether a row is a forced choice between two stimuli.
 
+    def labels_in(self, *formulas: str) -> list[str]:
+        """The design's columns that are labels even if spelled as numbers: those that no transform takes."""
+        trees = [syntax.read(formula) for formula in formulas]
+        named = {name for tree in trees for name in tree.columns()}
+        computed = {name for tree in trees for name in _in_transforms(tree)}
+        designed = dict.fromkeys([*self.factors, "condition", "item", "participant"])
+        return [name for name in designed if name in named - computed and name in self.frame]
+
+
+def _in_transforms(node: syntax.Node) -> list[str]:
+    if node.kind == "call" and node.text != "diag":
+        return node.columns()
+    return [name for part in node.parts for name in _in_transforms(part)]
+
 
 def design_factors(stimuli: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFrame:
     """The declared factors if the conditions cross them in full, and otherwise the condition itself."""
     conditions = stimuli["condition"].replace("", NO_CONDITION)
+    declared = declared.replace("", None)
     factors = declared.loc[:, declared.nunique() > 1].astype(str)
     cells = len(factors.drop_duplicates())
     crossed = factors.notna().all(axis=None) and conditions.nunique() <= cells == math.prod(factors.nunique())
@@ -40,10 +56,10 @@ def design_factors(stimuli: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFram
         factors = pd.DataFrame(
             {"condition": conditions} if conditions.nunique() > 1 else {}, index=stimuli.index
         )
-    factors = factors.rename(columns={name: f"{name}_factor" for name in RESERVED})
-    if "direction" in stimuli and stimuli["direction"].nunique() > 1:
-        factors["direction"] = stimuli["direction"]
-    return factors
+    directed = "direction" in stimuli and stimuli["direction"].nunique() > 1
+    taken = (*RESERVED, "direction") if directed else RESERVED
+    factors = factors.rename(columns={name: f"{name}_factor" for name in taken})
+    return factors.assign(direction=stimuli["direction"]) if directed else factors
 
 
 def rating_table(data: HumanData, scores: pd.DataFrame | None = None) -> RatingTable:
@@ -57,9 +73,9 @@ def rating_table(data: HumanData, scores: pd.DataFrame | None = None) -> RatingT
         notes = [RESPONSES[data.answer]] if data.answer in RESPONSES else []
         ratings = data.ratings.loc[rows.index]
         own = ratings[["z", "position", "rt_ms"]].astype(float).dropna(axis=1, how="all")
-        frame = frame.assign(
-            **own, **({"participant": ratings["pseudonym"]} if data.has_participants else {})
-        )
+        frame = frame.join(own.drop(columns=frame.columns, errors="ignore"))
+        if data.has_participants:
+            frame["participant"] = ratings["pseudonym"]
         if data.answer is Answer.ORDINAL and rows["rating"].nunique() > 2:
             families.append("ordinal")
     else:
@@ -94,9 +110,9 @@ def _about_stimuli(data: HumanData, factors: pd.DataFrame, scores: pd.DataFrame 
     # Of two columns with one name the first stands, so a researcher's own `length` replaces ours.
     parts = [
         factors,
+        scores,
         extra.drop(columns=[*RESERVED, "condition"], errors="ignore"),
         pd.DataFrame(built_in),
-        scores,
     ]
     known = pd.concat([part for part in parts if part is not None], axis=1)
     return known.loc[:, ~known.columns.duplicated()]
@@ -110,7 +126,10 @@ def _as_choices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
         second["condition"].mask(turned, first["condition"]),
     )
     numeric = list(second.drop(columns="stimulus").select_dtypes("number"))
-    return first[[name for name in ("participant", "item", "position", "rt_ms") if name in first]].assign(
+    of_the_trial = [
+        name for name in ("participant", "position", "rt_ms") if name in first and name not in second
+    ]
+    return first[["item", *of_the_trial]].assign(
         **(first[numeric] - second[numeric]).mul(np.where(turned, -1, 1), axis=0),
         rating=first["rating"].mask(turned, 1 - first["rating"]),
         stimulus=first["stimulus"].astype(str) + " or " + second["stimulus"].astype(str),

@@ -42,11 +42,10 @@ def by_formula(
     table: RatingTable, progress: Progress, *, formula: str, against: str, family: str, **options: Any
 ) -> tuple[Row, mixed.Fit]:
     """With a second formula to test `against`, both are fitted to the rows that are complete for both."""
-    formulas, notes = [formula, *[against] * bool(against)], list(table.notes)
-    used = mixed.columns_of(*formulas)
-    frame = (
-        table.frame.dropna(subset=[name for name in table.frame if name in used]) if against else table.frame
-    )
+    formulas, notes = [formula, against] if against else [formula], list(table.notes)
+    frame = table.frame.astype(dict.fromkeys(table.labels_in(*formulas), "category"))
+    if against:
+        frame = frame.dropna(subset=frame.columns.intersection(mixed.columns_of(*formulas)))
     if len(frame) < len(table.frame):
         notes.append(
             f"{len(table.frame) - len(frame):,} rows with a missing value are left out of both fits."

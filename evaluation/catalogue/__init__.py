@@ -75,6 +75,10 @@ class Dataset:
         return f"{self.credit}. Licence: {self.licence}."
 
     @property
+    def may_be_republished(self) -> bool:
+        return not self.terms and not self.licence.startswith("not stated")
+
+    @property
     def address(self) -> str:
         return f"https://github.com/{self.repository}/tree/{self.commit}"
 

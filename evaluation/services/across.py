@@ -30,17 +30,27 @@ def results(project: Project) -> list[Row]:
 
 
 def summary(result: Row) -> list[Row]:
-    """What a run keeps for this table. A model on another space than the default counts as another."""
-    key, space = result["measure"], result["run"]["space"]
-    about = {"measure": key, "simulated": result["simulated"]}
-    return [
-        about
-        | {"model": name + f" ({space})" * (model["uses_space"] and space != "default")}
-        | {"value": model[key], "low": low, "high": high, "coverage": model["coverage"]}
-        for model in result["models"]
-        for name, (low, high) in [(model["name"], model[f"{key}_ci"] or (None, None))]
-        if model[key] is not None
-    ]
+    """What a run keeps for this table. On another space, or on the test split, a model counts as another."""
+    key, space, rows = result["measure"], result["run"]["space"], []
+    for model in result["models"]:
+        if model[key] is None:
+            continue
+        apart = [space] if model["uses_space"] and space != "default" else []
+        if result["test_split_only"]:
+            apart.append("test split")
+        low, high = model[f"{key}_ci"] or (None, None)
+        rows.append(
+            {
+                "model": f"{model['name']} ({', '.join(apart)})" if apart else model["name"],
+                "measure": key,
+                "value": model[key],
+                "low": low,
+                "high": high,
+                "coverage": model["coverage"],
+                "simulated": result["simulated"],
+            }
+        )
+    return rows
 
 
 def board(rows: list[Row]) -> Row:

@@ -35,6 +35,17 @@ def added(project: Project) -> dict[str, Study]:
     return {study.slug: study for study in named if datasets()[study.slug].credit in study.credit}
 
 
+def restricted(study: Study) -> str:
+    """Why the study's stimuli and ratings may not be passed on; empty if nothing known forbids it."""
+    for dataset in datasets().values():
+        if not dataset.may_be_republished and dataset.attribution in study.credit:
+            return (
+                f"The licence of {dataset.title} ({dataset.licence}) gives no right to republish it. Link to "
+                "its source, or, if its authors have allowed more, change the licence in the study’s credit."
+            )
+    return ""
+
+
 def jobs_of(project: Project) -> QuerySet[Job]:
     return project.jobs.filter(handler=jobs.handler_name(fetch_and_store))
 

@@ -5,10 +5,12 @@ import pandas as pd
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
+from composes_web.tables import name_key
 from evaluation.findings.data import Answer, HumanData, aggregate
 from judgments.aggregation.scores import choice_values
 from judgments.design.scales import Kind, Question, Scale
 from judgments.design.spec import Role
+from judgments.importing.vocabulary import SPLITS
 from judgments.models import Study
 from judgments.services import frames, stopping
 
@@ -64,8 +66,8 @@ def _rows(study: Study, *, reverse: bool) -> pd.DataFrame:
         target=stimuli["role"] == Role.TARGET,
         reverse=False,
         direction="forward" if reverse else "",
-        template=[str(extra.get("template", "")) for extra in stimuli["extra"]],
-        split=[extra.get("split", "") for extra in stimuli["extra"]],
+        template=_column(stimuli, "template"),
+        split=[SPLITS.get(name_key(cell), "") for cell in _column(stimuli, "split")],
     )
     if reverse:
         turned = stimuli.assign(
@@ -73,6 +75,13 @@ def _rows(study: Study, *, reverse: bool) -> pd.DataFrame:
         )
         stimuli = pd.concat([stimuli, turned])
     return stimuli.set_index(KEY)
+
+
+def _column(stimuli: pd.DataFrame, key: str) -> list[str]:
+    """One of the researcher's further columns, in whatever letter case they named it."""
+    names = dict.fromkeys(name for extra in stimuli["extra"] for name in extra)
+    name = next((name for name in names if name_key(name) == key), key)
+    return [str(extra.get(name, "")) for extra in stimuli["extra"]]
 
 
 def _answers(ratings: pd.DataFrame, scale: Scale, labels: tuple[str, ...]) -> pd.DataFrame:

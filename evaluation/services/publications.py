@@ -13,11 +13,13 @@ from django.utils import timezone
 from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
+from composes_web.tables import name_key
 from evaluation.models import Publication, Run
-from evaluation.services import reports, runs
+from evaluation.services import datasets, reports, runs
 from judgments.design.spec import Role
 from judgments.models import Study
 from judgments.services.exports import Rows
+from judgments.services.stimulus_sets import extra_names
 
 ROLES = (Role.TARGET, Role.FILLER)  # Checks and practice trials would give their answers away.
 DESCRIBING = ("stimulus_id", "item", "condition", "role", "text", "text2", "context")
@@ -27,7 +29,19 @@ HELD_OUT = {"test": 0.2, "dev": 0.1}
 
 
 def publish_results(*, run: Run, actor: Actor = None) -> Publication:
-    return _create(run.study, Publication.Kind.RESULTS, actor, content=reports.content(run))
+    content = reports.content(run)
+    if datasets.restricted(run.study):
+        content = _without_texts(content)
+    return _create(run.study, Publication.Kind.RESULTS, actor, content=content)
+
+
+def _without_texts(report: dict[str, Any]) -> dict[str, Any]:
+    columns, rows = report["sample"]["columns"], report["sample"]["data"]
+    kept = {"condition", "human", "label", *(model["name"] for model in report["result"]["models"])}
+    places = [place for place, name in enumerate(columns) if name in kept]
+    sample = {"columns": [columns[i] for i in places], "data": [[row[i] for i in places] for row in rows]}
+    models = [model | {"disagreements": []} for model in report["result"]["models"]]
+    return report | {"withheld": True, "sample": sample, "result": report["result"] | {"models": models}}
 
 
 def release_data(*, study: Study, licence: str, citation: str, actor: Actor = None) -> Publication:
@@ -36,6 +50,8 @@ def release_data(*, study: Study, licence: str, citation: str, actor: Actor = No
 
     if not runs.has_data(study):
         raise UserError(f'"{study}" has no ratings from participants who finished, so nothing to release.')
+    if why := datasets.restricted(study):
+        raise UserError(why)
     if not (licence.strip() and citation.strip()):
         raise UserError("A release needs a licence and a citation.")
     content = {
@@ -43,7 +59,7 @@ def release_data(*, study: Study, licence: str, citation: str, actor: Actor = No
         "stimuli": study.stimulus_set.stimuli.filter(role__in=ROLES).count(),
         "title": study.title,
         "simulated": is_simulated(study),
-        "own_splits": study.stimulus_set.stimuli.filter(extra__has_key="split").exists(),
+        "own_splits": bool(_split_column(study)),
     }
     return _create(study, Publication.Kind.DATA, actor, content=content, licence=licence, citation=citation)
 
@@ -91,13 +107,16 @@ def about(release: Publication) -> dict[str, Any]:
     }
 
 
+def _split_column(study: Study) -> str:
+    return next((name for name in extra_names(study.stimulus_set) if name_key(name) == "split"), "")
+
+
 def _splits(study: Study) -> dict[str, str]:
     """By item and from the study's seed, so matched stimuli stay together and every version agrees."""
     items = sorted(set(study.stimulus_set.stimuli.filter(role__in=ROLES).values_list("item", flat=True)))
     rng = Random(study.seed)
-    items.sort(
-        key=lambda _: rng.random()
-    )  # Python keeps `random` the same across its versions, not `shuffle`.
+    # Python keeps `random` the same across its versions, but not `shuffle`.
+    items.sort(key=lambda _: rng.random())
     names = [name for name, share in HELD_OUT.items() for _ in range(round(share * len(items)))]
     return dict.fromkeys(items, "train") | dict(zip(items, names, strict=False))
 
@@ -106,22 +125,24 @@ def release_file(release: Publication) -> Iterator[bytes]:
     from evaluation.services import trial_data
 
     study, facts = release.study, about(release)
-    described = {*DESCRIBING, *study.stimulus_set.factors, "factors", "split"}
+    own_splits = _split_column(study)
+    described = {*DESCRIBING, *study.stimulus_set.factors, "factors", own_splits}
+    splits = None if own_splits else _splits(study)
     tables = {}
     for name, table, wanted in (
         ("stimuli.csv", trial_data.stimuli(study), SUMMARIES * study.summaries.exists()),
         ("ratings.csv", trial_data.ratings(study, _pseudonyms(release)), ANSWERS),
     ):
-        tables[name] = _released(*trial_data.narrowed(table, {*described, *wanted}), _splits(study))
+        tables[name] = _released(*trial_data.narrowed(table, {*described, *wanted}), splits)
     bundle = trial_data.bundle(study, tables, {})
     bundle.add(render_to_string("evaluation/release.md", facts), "README.md")
     bundle.add(json.dumps(facts, indent=1), "release.json")
     return iter(bundle)
 
 
-def _released(columns: list[str], rows: Iterable[Sequence[Any]], splits: dict[str, str]) -> Rows:
+def _released(columns: list[str], rows: Iterable[Sequence[Any]], splits: dict[str, str] | None) -> Rows:
     role, item = columns.index("role"), columns.index("item")
     kept = (row for row in rows if row[role] in ROLES)
-    if "split" in columns:
+    if splits is None:
         return columns, kept
     return [*columns, "split"], ((*row, splits[row[item]]) for row in kept)

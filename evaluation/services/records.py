@@ -34,7 +34,6 @@ def describe(run: Run, data: HumanData, scores: pd.DataFrame, space: str | None)
     texts = data.stimuli[["item", "condition", "text", "text2", "context", "split"]].to_numpy().tolist()
     numbers = (data.stimuli[["human", "label"]], data.ratings[["stimulus", "participant", "value"]])
     vectors = run.study.project.spaces.filter(name=space).first() if space else None
-    sizes = monitor.group_sizes(run.study)
     return {
         "models": run.model_names,
         "nested": run.nested,
@@ -45,13 +44,17 @@ def describe(run: Run, data: HumanData, scores: pd.DataFrame, space: str | None)
             "scores": _of_numbers(scores),
         },
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-        "participants": {
-            "started": run.study.participants.count(),
-            "finished": sizes["finished"],
-            "included": run.study.participants.included().count(),
-            "withdrew": sizes["withdrew"],
-            "screened": sizes["screened out"],
-        },
+    }
+
+
+def participants(study: Study) -> dict[str, int]:
+    sizes = monitor.group_sizes(study)
+    return {
+        "started": study.participants.count(),
+        "finished": sizes["finished"],
+        "included": study.participants.included().count(),
+        "withdrew": sizes["withdrew"],
+        "screened": sizes["screened out"],
     }
 
 

@@ -141,7 +141,8 @@ def _of_analysis(analysis: Analysis, table: RatingTable, run: Run) -> Iterator[R
     if set(used) - set(analysis.result["columns"]) and analysis.result["run"] != run.pk:
         return
     frame = table.frame.dropna(subset=used) if analysis.settings.get("against") else table.frame
-    kind, factors = ("Typed formula", []) if analysis.settings else ("Default analysis", table.factors)
+    kind = "Typed formula" if analysis.settings else "Default analysis"
+    factors = table.labels_in(*(fit["formula"] for fit in fits))
     for fit in fits:
         if fit["converged"]:
             yield Refit(f"{kind}, {fit['family']}", frame, fit, factors)

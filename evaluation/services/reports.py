@@ -12,7 +12,7 @@ from evaluation import dashboard
 from evaluation.models import Run
 from evaluation.reports import methods, run_tables
 from evaluation.reports.tables import Table
-from evaluation.services import analyses
+from evaluation.services import analyses, runs
 
 Row = dict[str, Any]
 ASSETS = {
@@ -38,6 +38,7 @@ def content(run: Run) -> Row:
     return {
         "study": about,
         "date": timezone.localdate().isoformat(),
+        "stale": runs.is_stale(run),
         "result": run.result,
         "sample": run.sample,
         "analysis": design,

@@ -1,6 +1,7 @@
 """A run's job: score the stimuli, compute the statistics, and store both."""
 
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -36,7 +37,8 @@ def execute(attempt: Attempt, run_id: int) -> None:
     study = run.study
     attempt.progress(0, "Reading the ratings")
     # Taken first: if ratings arrive while they are read, the run errs towards calling itself stale.
-    fingerprint, data = fingerprints.fingerprint(study), human.load(study)
+    fingerprint, people = fingerprints.fingerprint(study), records.participants(study)
+    data = human.load(study)
 
     controlled = run.nested and data.task.paired
     setups = runs.setups_of(run.model_names, data.task)
@@ -79,11 +81,12 @@ def execute(attempt: Attempt, run_id: int) -> None:
         "space": (run.space or Space.DEFAULT)
         if "space" in needs or "second-phrase" in run.model_names
         else None,
-        "encoder": settings.COMPOSES_ENCODER if own_encoder else None,
+        "encoder": _encoder_name() if own_encoder else None,
         "seed": run.seed,
         "resamples": RESAMPLES,
         "ratings_fingerprint": fingerprint,
         "version": __version__,
+        "participants": people,
     }
     result["run"] |= records.describe(run, data, table[run.model_names], result["run"]["space"])
 
@@ -94,6 +97,12 @@ def execute(attempt: Attempt, run_id: int) -> None:
         Run.objects.filter(pk=run.pk).update(
             **stored, headline=result["conclusion"][0], fingerprint=fingerprint
         )
+
+
+def _encoder_name() -> str:
+    """Of a folder, only its own name: a report can be published, and the server's paths are private."""
+    name = settings.COMPOSES_ENCODER
+    return Path(name).name if Path(name).is_absolute() or name.startswith(".") else name
 
 
 def stimuli_of(data: HumanData, study: Study) -> list[PlainStimulus]:

@@ -1,6 +1,7 @@
 """Starting a run. Importing this loads no numeric library; the work is in `running`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from django.db import transaction
 
@@ -100,6 +101,12 @@ def repeat(run: Run) -> Run:
         seed=run.seed,
         follows=run,
     )
+
+
+def with_staleness(some: Iterable[Run]) -> list[tuple[Run, bool]]:
+    """For a list of runs, in which each study's ratings are looked at once."""
+    current = cache(fingerprint)
+    return [(run, bool(run.fingerprint) and run.fingerprint != current(run.study)) for run in some]
 
 
 def is_stale(run: Run) -> bool:

@@ -15,7 +15,7 @@ from composes_web.projects import access
 from composes_web.projects.models import Role
 from composes_web.rate_limits import Limit, address_of
 from evaluation.models import Publication, Run
-from evaluation.services import publications, reports, runs
+from evaluation.services import datasets, publications, reports, runs
 from evaluation.views.reports import attachment
 from judgments.models import Study
 
@@ -46,8 +46,9 @@ def manage(request: HttpRequest, pk: int) -> HttpResponse:
             return _published(request, publications.release_data(study=study, actor=request.user, **given))
     context: dict[str, Any] = {
         "form": form,
+        "restricted": datasets.restricted(study),
         "has_data": runs.has_data(study),
-        "runs": study.runs.exclude(headline="").defer(*Run.BULKY)[:OFFERED_RUNS],
+        "runs": runs.with_staleness(study.runs.exclude(headline="").defer(*Run.BULKY)[:OFFERED_RUNS]),
         "links": [
             (each, request.build_absolute_uri(each.get_absolute_url()))
             for each in study.publications.defer("content")

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from composes_web.pages import page, render_page
 from composes_web.projects import access, audit
 from evaluation.models import Run
-from evaluation.services import reports, runs
+from evaluation.services import reports
 from evaluation.views.downloads import download_table
 from evaluation.views.runs import TAB
 
@@ -37,7 +37,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     report = reports.content(run)
     context: dict[str, Any] = {
         "run": run,
-        "stale": runs.is_stale(run),
+        "stale": report["stale"],
         "report": report,
         "tables": reports.tables(report),
     }

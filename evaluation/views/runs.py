@@ -78,6 +78,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         request, Run.objects.defer("scores", "memory").select_related("study", "job"), pk=pk
     )
     stale = runs.is_stale(run)
+    others = run.study.runs.exclude(pk=pk).defer(*Run.BULKY).select_related("job")
     return render_page(
         request,
         "evaluation/run.html",
@@ -88,7 +89,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         stale=stale,
         since="" if stale else run.fingerprint,
         newer=stale and run.study.runs.filter(pk__gt=pk).exclude(headline="").only("study").first(),
-        others=run.study.runs.exclude(pk=pk).defer(*Run.BULKY).select_related("job")[:EARLIER_RUNS],
+        others=runs.with_staleness(others[:EARLIER_RUNS]),
         **(dashboard.of_run(run.result, run.sample) if run.result and run.sample else {}),
     )
 

@@ -214,3 +214,43 @@ def test_both_pages_work_in_a_browser(rated_study, signed_in_page, live_server, 
     page.get_by_label("Simulations of each size").fill("10")
     finish("Simulate", PowerAnalysis, charts=1)
     assert page.get_by_text("8 participants and 16 items give 100% power").is_visible()
+
+
+@pytest.mark.parametrize("name", ["position", "z", "rt_ms", "length", "direction"])
+def test_a_factor_keeps_its_levels_whatever_it_is_called(rated_study, name):
+    study = rated_study(kind=Kind.SLIDER, participants=8)
+    plain = result("analyse", "pilot")["models"][0]["fit"]
+    study.stimulus_set.factors = [name]
+    study.stimulus_set.save()
+    for level in "ab":
+        study.stimulus_set.stimuli.filter(condition=level).update(extra={name: level})
+
+    named = result("analyse", "pilot")["models"][0]["fit"]
+
+    assert [row["term"] for row in named["fixed"]] == ["(Intercept)", f"{name}[a]"]
+    assert named["loglik"] == pytest.approx(plain["loglik"])
+
+
+def test_conditions_that_are_numbers_stay_labels_unless_a_transform_takes_them(make_study, rate):
+    study = make_study(items=9, conditions=["a", "b", "c"], launch=True, seed=1)
+    for number in range(6):
+        rate(study, number)
+    for old, new in zip("abc", "124", strict=True):
+        study.stimulus_set.stimuli.filter(condition=old).update(condition=new)
+
+    def terms(predictor):
+        found = result("analyse", "pilot", "--formula", f"rating ~ {predictor} + {INTERCEPTS}")
+        return [row["term"] for row in found["models"][0]["fit"]["fixed"][1:]]
+
+    assert terms("condition") == ["condition[1]", "condition[2]"]
+    assert terms("log(condition)") == ["log(condition)"]
+
+
+def test_a_runs_scores_are_not_hidden_by_a_column_of_the_same_name(rated_study, known_models, finished_run):
+    study = rated_study()
+    study.stimulus_set.stimuli.update(extra={"encoder": "1"})
+    finished_run(study, models=["encoder"], nested=False)
+
+    found = result("analyse", "pilot", "--formula", f"rating ~ encoder + {INTERCEPTS}")
+
+    assert found["models"][0]["fit"]["fixed"][1]["t"] > 10

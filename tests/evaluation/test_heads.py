@@ -109,8 +109,8 @@ def test_beside_a_head_every_model_is_judged_on_the_test_split(
 ):
     study = rated_study()
     for stimulus in study.stimulus_set.stimuli.all():
-        split = "test" if int(stimulus.item) > 10 else "train"
-        study.stimulus_set.stimuli.filter(pk=stimulus.pk).update(extra={"split": split})
+        split = "TEST" if int(stimulus.item) > 10 else "Training"
+        study.stimulus_set.stimuli.filter(pk=stimulus.pk).update(extra={"Split": split})
 
     run = finished_run(study, models=["encoder", "overlap-head:base=encoder"], nested=False)
     plain, head = run.result["models"]

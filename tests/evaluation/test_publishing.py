@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from django.test import Client
 
-from evaluation.services import publications
+from composes_web.errors import UserError
+from evaluation.catalogue import get_dataset
+from evaluation.services import publications, running
 from judgments.services import privacy
 
 pytestmark = pytest.mark.usefixtures("known_models")
@@ -66,11 +68,57 @@ def test_a_version_keeps_its_ratings_but_loses_whoever_is_erased(rated_study, ra
     assert "expected" not in stimuli
 
 
-def test_a_release_keeps_the_sets_own_splits(rated_study):
+@pytest.mark.parametrize("column", ["split", "Split"])
+def test_a_release_keeps_the_sets_own_splits(rated_study, column):
     study = rated_study(participants=2)
-    study.stimulus_set.stimuli.update(extra={"split": "test", "note": "private"})
+    study.stimulus_set.stimuli.update(extra={column: "test", "note": "private"})
 
     stimuli = table_of(publications.release_data(study=study, **TERMS), "stimuli.csv")
 
-    assert set(stimuli["split"]) == {"test"}
+    assert [set(stimuli[name]) for name in stimuli if name.lower() == "split"] == [{"test"}]
     assert "note" not in stimuli
+
+
+@pytest.mark.parametrize(("name", "allowed"), [("sts2012-msrvid", False), ("gs2011", False), ("sick", True)])
+def test_a_published_set_is_passed_on_only_if_its_licence_allows(rated_study, finished_run, name, allowed):
+    study = rated_study(participants=4, credit=get_dataset(name).attribution)
+    page = publications.publish_results(run=finished_run(study, models=["encoder"], nested=False))
+
+    shown = Client().get(page.get_absolute_url()).text
+
+    assert "is closest to" in shown or "agrees with" in shown
+    assert any(each.text in shown for each in study.stimulus_set.stimuli.all()) == allowed
+    if allowed:
+        assert publications.release_data(study=study, **TERMS).version == 1
+    else:
+        with pytest.raises(UserError, match="no right to republish"):
+            publications.release_data(study=study, **TERMS)
+
+
+def test_a_stale_run_says_so_wherever_its_conclusion_shows(rated_study, rate, finished_run, sign_in):
+    study, owner = rated_study(participants=4), sign_in("owner")
+    run = finished_run(study, models=["encoder"], nested=False)
+    pages = ["/admin/", "/admin/evaluation/run/", f"/admin/studies/{study.pk}/publish/"]
+    pages.append(f"/admin/runs/{run.pk}/report/html/")
+
+    def marked():
+        published = publications.publish_results(run=run).get_absolute_url()
+        texts = [owner.get(path).getvalue().decode() for path in (*pages, published)]
+        return {any(mark in text for mark in (">Stale", "results are stale")) for text in texts}
+
+    assert marked() == {False}
+    rate(study, 30)
+    assert marked() == {True}
+
+
+def test_the_methods_count_the_participants_that_the_run_read(rated_study, rate, finished_run, monkeypatch):
+    study, evaluate = rated_study(participants=4), running.evaluate
+
+    def while_someone_finishes(*arguments, **options):
+        rate(study, 30)
+        return evaluate(*arguments, **options)
+
+    monkeypatch.setattr(running, "evaluate", while_someone_finishes)
+    result = finished_run(study, models=["encoder"], nested=False).result
+
+    assert result["run"]["participants"]["included"] == result["participants"] == 4
