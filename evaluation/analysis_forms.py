@@ -10,7 +10,7 @@ from composes_web.errors import UserError
 from judgments.models import Participant, Study
 
 if TYPE_CHECKING:
-    from evaluation.services.power import StudyDesign
+    from evaluation.analyses.planning import StudyDesign
 
 MAX_SIZES = 8
 MAX_SIZE = 50_000
@@ -121,15 +121,26 @@ class PowerForm(SettingsForm):
         self._offer_pilots(study)
         self.fields["items"].initial = f"{max(design.items, 4)}, {2 * max(design.items, 4)}"
         self.mean_names = [f"mean_{index}" for index in range(len(self.conditions))]
-        low, high = (0.001, 0.999) if design.binary else (-1e6, 1e6)
+        low, high = (0.001, 0.999) if design.binary else design.likert or (-1e6, 1e6)
         for name, condition in zip(self.mean_names, self.conditions, strict=True):
-            label = f"{'Probability' if design.binary else 'Mean'} in {condition}"
+            kind = (
+                "Chance of choosing"
+                if design.plan.choices
+                else "Probability in"
+                if design.binary
+                else "Mean in"
+            )
             self.fields[name] = forms.FloatField(
-                label=label, widget=forms.NumberInput(STATED), min_value=low, max_value=high
+                label=f"{kind} {condition}", widget=forms.NumberInput(STATED), min_value=low, max_value=high
             )
         if design.binary:
             del self.fields["residual_sd"]
             self.fields["participant_sd"].help_text = "All SDs are in log odds."
+        if design.likert:
+            self.fields["residual_sd"].help_text += " Each is then rounded to a point of the scale."
+        if len(self.conditions) == 1:
+            for name in ("participant_slope_sd", "item_slope_sd"):
+                del self.fields[name]
         self.order_fields(["pilot", "effect_scale", *self.mean_names])
         self._require_chosen_source()
         if like:

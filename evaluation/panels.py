@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from evaluation import plots
 from evaluation.analyses.display import Grid, figure
 from evaluation.charts import COLOURS, SYMBOLS, Chart, chart, error_bars
-from evaluation.findings.wording import interval, listed, number, ranked, share, share_interval
+from evaluation.findings.wording import (
+    highest_and_lowest,
+    interval,
+    listed,
+    number,
+    ranked,
+    share,
+    share_interval,
+)
 from evaluation.reports import run_tables
 from evaluation.reports.tables import Column, Row, Table, with_interval
 
@@ -199,7 +207,6 @@ def distribution(result: Row) -> Panel:
 def conditions(result: Row) -> Panel | None:
     if not (rows := result["conditions"]):
         return None
-    low, high = (pick(rows, key=lambda row: row["mean"]) for pick in (min, max))
     columns = [
         Column("Condition", "condition"),
         *with_interval(result["score_name"], "mean", "short"),
@@ -208,8 +215,7 @@ def conditions(result: Row) -> Panel | None:
     note = "Each stimulus counts once, and the intervals resample items. They do not test the differences."
     return Panel(
         "Conditions",
-        f"“{high['condition']}” is highest, at {number(high['mean'])}, and “{low['condition']}” lowest, at "
-        f"{number(low['mean'])}.",
+        highest_and_lowest({row["condition"]: row["mean"] for row in rows}),
         plots.conditions(result),
         Table("Means of the conditions", columns, rows, note).grid,
     )

@@ -2,17 +2,23 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
 
 import pandas as pd
 from scipy.special import expit, logit
 
 from composes_web.errors import UserError
 from evaluation.analyses.display import Row, figure
-from evaluation.analyses.observations import RatingTable
-from evaluation.findings.wording import share
+from evaluation.analyses.observations import NO_CONDITION, RatingTable
+from evaluation.findings.wording import number, share
 from evaluation.stats.mixed.analysis import default_analysis, varies_within
-from evaluation.stats.mixed.power import Plan, Population, estimate
+from evaluation.stats.mixed.plan import Plan
+from evaluation.stats.mixed.population import Population
+from evaluation.stats.mixed.power import estimate
 
 MAX_CONDITIONS = 16
 MAX_RATINGS = 200_000  # In one simulated study,
@@ -21,31 +27,57 @@ WANTED = 0.8
 SDS = ("participant_sd", "participant_slope_sd", "item_sd", "item_slope_sd")
 
 
-def plan_of_stimuli(
-    items: pd.Series, factors: pd.DataFrame, *, repeated: bool, items_each: int | None
-) -> Plan:
+@dataclass(frozen=True)
+class StudyDesign:
+    plan: Plan
+    items: int
+    binary: bool
+    likert: tuple[int, int] | None  # the ends of the scale
+
+
+def plan_of_stimuli(items: pd.Series, factors: pd.DataFrame, **layout: Any) -> Plan:
+    """`layout` has the plan's other fields."""
     levels = {str(name): sorted(column.unique()) for name, column in factors.items()}
-    if not 1 < math.prod(map(len, levels.values())) <= MAX_CONDITIONS:
+    fewest = 1 if layout.get("choices") else 2
+    if not fewest <= math.prod(map(len, levels.values())) <= MAX_CONDITIONS:
         raise UserError(
             f"Power is simulated for differences between conditions, and needs 2 to {MAX_CONDITIONS} of them."
         )
     between = [name for name in levels if not varies_within(factors.assign(item=items), name, "item")]
-    return Plan(levels, between_items=between, repeated=repeated, items_each=items_each)
+    return Plan(levels, between_items=between, **layout)
 
 
-def plan_of_ratings(table: RatingTable) -> Plan:
+def plan_of_choices(stimuli: pd.DataFrame, **layout: Any) -> Plan:
+    """A forced choice sets each version of an item against each other one."""
+    conditions = stimuli["condition"].replace("", NO_CONDITION).groupby(stimuli["item"])
+    if not 1 < conditions.nunique().min() <= conditions.size().max() <= MAX_CONDITIONS:
+        raise UserError("Power is simulated for a forced choice only between the conditions of one item.")
+    pairs = pd.DataFrame(
+        [
+            (item, f"{first} over {second}")
+            for item, own in conditions
+            for first, second in combinations(sorted(set(own)), 2)
+        ],
+        columns=["item", "comparison"],
+    )
+    return plan_of_stimuli(pairs["item"], pairs[["comparison"]], choices=True, **layout)
+
+
+def plan_of_ratings(table: RatingTable, together: Sequence[str]) -> Plan:
     """For ratings collected elsewhere, whose design shows only in who rated what."""
     frame = table.frame
     if "participant" not in frame:
         raise UserError("Some of this study's ratings do not say who gave them, so its design is unknown.")
-    per_item = frame.groupby(["participant", "item"])["stimulus"].nunique()
-    each = int(per_item.groupby("participant").size().median())
+    per_item = frame.groupby(["participant", "item", *together])["stimulus"].nunique()
+    each = int(frame.groupby("participant")["item"].nunique().median())
     sparse = each < 0.8 * frame["item"].nunique()
     plan = plan_of_stimuli(
         frame["item"],
         frame[table.factors],
         repeated=bool(per_item.median() > 1),
         items_each=each if sparse else None,
+        together=together,
+        choices=table.choices,
     )
     between = [name for name in table.factors if not varies_within(frame, name, "participant")]
     return replace(plan, between_participants=between)
@@ -68,22 +100,29 @@ def require_affordable(plan: Plan, settings: Row) -> None:
         )
 
 
-def stated_population(assumed: Row, plan: Plan, *, binary: bool) -> Population:
-    if assumed["conditions"] != condition_names(plan):
+def stated_population(assumed: Row, design: StudyDesign) -> Population:
+    if assumed["conditions"] != condition_names(design.plan):
         raise UserError(
             "The study's conditions are no longer those that the means were stated for. Start anew."
         )
-    sds = {name: assumed[name] for name in SDS}
-    if binary:
+    sds = {name: assumed.get(name, 0) for name in SDS}
+    if design.binary:
         return Population.stated(logit(assumed["means"]).tolist(), **sds, thresholds=[0.0])
-    return Population.stated(assumed["means"], **sds, residual_sd=assumed["residual_sd"])
+    population = Population.stated(assumed["means"], **sds, residual_sd=assumed["residual_sd"])
+    return population.rounded(*design.likert) if design.likert else population
 
 
 def pilot_population(pilot: RatingTable, plan: Plan, effect_scale: float) -> Population:
-    if set(pilot.factors) != set(plan.factors):
+    """Likert ratings come from the pilot's ordinal fit, which knows where the scale ends, if it converges."""
+    compared = set(pilot.frame["comparison"]) if pilot.choices else set()
+    if set(pilot.factors) != set(plan.factors) or (plan.choices and compared != set(plan.terms)):
         raise UserError(
             "The pilot does not have this study's conditions. Choose another, or state the effect sizes."
         )
+    if "ordinal" in pilot.families:
+        with suppress(UserError):
+            fit = default_analysis(pilot.frame, pilot.factors, "ordinal").fit
+            return Population.from_pilot(fit, plan, effect_scale=effect_scale)
     fit = default_analysis(pilot.frame, pilot.factors, pilot.families[0]).fit
     return Population.from_pilot(fit, plan, effect_scale=effect_scale)
 
@@ -109,18 +148,26 @@ def summarise(plan: Plan, population: Population, parts: list[Row], simulations:
 
 def _assumptions(plan: Plan, population: Population) -> list[str]:
     items = f"up to {plan.items_each:,} items" if plan.items_each else "every item"
+    kind = "comparison" if plan.choices else "condition"
+    versions = f"all its {kind}s" if plan.repeated else f"one {kind}"
     notes = [
-        f"Each participant rates {items}, in {'all its conditions' if plan.repeated else 'one condition'}."
+        f"Each participant rates {items}, in {versions}{' and both directions' if plan.together else ''}."
     ]
     for names, group in ((plan.between_participants, "participants"), (plan.between_items, "items")):
-        notes += [f"{name} varies between {group}." for name in names]
-    binary = population.family == "binomial"
-    values = [share(expit(mean), 1) if binary else figure(mean) for mean in population.means]
-    means = "; ".join(f"{name} = {value}" for name, value in zip(condition_names(plan), values, strict=True))
-    notes.append(f"True {'probabilities' if binary else 'means'}: {means}.")
-    if not binary:
+        notes += [f"{name} varies between {group}." for name in names if len(plan.factors[name]) > 1]
+
+    def by_condition(values: Iterable[str]) -> str:
+        return "; ".join(map(" = ".join, zip(condition_names(plan), values, strict=True)))
+
+    if population.family == "binomial":
+        return [*notes, f"True probabilities: {by_condition(share(p, 1) for p in expit(population.means))}."]
+    if points := population.points:
+        source = "rounded to" if population.residual_sd else "drawn from the pilot’s ordinal model, on"
+        notes.append(f"Ratings are {source} the scale’s points, from {points[0]:g} to {points[-1]:g}.")
+    else:
         notes.append(f"Ratings are continuous, with a residual SD of {figure(population.residual_sd)}.")
-    return notes
+    means = population.expected_ratings() if points else population.means
+    return [*notes, f"True means of the ratings: {by_condition(map(number, means))}."]
 
 
 def _smallest_sufficient(term: str, points: list[Row]) -> str:

@@ -1,13 +1,22 @@
 """Charts of condition means, random effects and power."""
 
-from evaluation.analyses.display import Row
+from typing import NamedTuple
+
+from evaluation.analyses.display import Row, figure
 from evaluation.charts import GREY, Chart, chart, error_bars
+from evaluation.findings.wording import highest_and_lowest
 
 SCALES = {"gaussian": "Estimated mean", "binomial": "Log odds", "ordinal": "Latent mean"}
 MAX_POINTS = 400
 
 
-def condition_means(fit: Row) -> Chart | None:
+class Said(NamedTuple):
+    title: str
+    sentence: str
+    chart: Chart
+
+
+def condition_means(fit: Row) -> Said | None:
     if not (fit["conditions"] and fit["converged"]):
         return None
     table = fit["conditions"][-1]
@@ -19,16 +28,20 @@ def condition_means(fit: Row) -> Chart | None:
         "marker": {"size": 9},
         "error_x": error_bars(estimates, [row["ci"] for row in table["means"]]),
     }
-    return chart(
+    title = f"Estimated means by {table['term']}, with 95% intervals"
+    drawn = chart(
         [trace],
-        label=f"Estimated means by {table['term']}, with 95% intervals",
+        label=title,
         x=SCALES[fit["family"]],
         height=90 + 36 * len(estimates),
         yaxis={"type": "category", "range": [len(estimates) - 0.5, -0.5]},
     )
+    return Said(
+        title, highest_and_lowest({row["condition"]: row["estimate"] for row in table["means"]}), drawn
+    )
 
 
-def random_effects(effects: Row) -> list[tuple[str, Chart]]:
+def random_effects(effects: Row) -> list[Said]:
     """For each group, its levels in order of their first effect; of many levels, an even sample."""
     groups: dict[str, dict[str, dict[str, float]]] = {}
     for group, level, effect, value in effects["data"]:
@@ -50,13 +63,21 @@ def random_effects(effects: Row) -> list[tuple[str, Chart]]:
             for effect, values in columns.items()
         ]
         label = f"Random effects by {group}"
-        charts.append(
-            (label, chart(traces, label=label, x=f"Rank of the {group}", y="Effect", showlegend=True))
-        )
+        low, high = figure(min(first.values())), figure(max(first.values()))
+        sentence = f"By {group}, the effect on {next(iter(columns))} runs from {low} to {high}."
+        drawn = chart(traces, label=label, x=f"Rank of the {group}", y="Effect", showlegend=True)
+        charts.append(Said(label, sentence.replace("(Intercept)", "the mean"), drawn))
     return charts
 
 
-def power_curves(result: Row, term: str) -> Chart:
+def power(result: Row) -> list[Said]:
+    return [
+        Said(f"Power for {term}", sentence, _power_curves(result, term))
+        for term, sentence in zip(result["terms"], result["conclusion"], strict=True)
+    ]
+
+
+def _power_curves(result: Row, term: str) -> Chart:
     traces = []
     for items in dict.fromkeys(point["items"] for point in result["points"]):
         points = [point for point in result["points"] if point["items"] == items]

@@ -10,7 +10,7 @@ from evaluation.analyses.display import FAMILY_NAMES, Row, test_sentence
 from evaluation.analyses.observations import RatingTable
 from evaluation.findings.wording import listed, share, share_interval
 from evaluation.stats import mixed
-from evaluation.stats.mixed.analysis import default_analysis
+from evaluation.stats.mixed.analysis import default_analysis, preferences
 from evaluation.stats.mixed.power import ALPHA
 
 Progress = Callable[[float, str], None]
@@ -94,10 +94,8 @@ def _effect(term: str) -> str:
 
 
 def _preferences(table: RatingTable, fit: mixed.Fit) -> list[str]:
-    """A forced choice's effect is its distance from one half: the intercept, or each comparison's mean."""
-    only = fit.fixed[0] | {"condition": table.frame["comparison"].iloc[0]}
     return [
         f"The chance of choosing {row['condition']} is {share(expit(row['estimate']), 1)} "
         f"(95% interval {share_interval(expit(row['ci']).tolist())})."
-        for row in (fit.conditions[0]["means"] if fit.conditions else [only])
+        for row in preferences(fit, table.frame["comparison"].iloc[0])
     ]

@@ -36,6 +36,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
 
 
+def highest_and_lowest(values: dict[str, float]) -> str:
+    high, low = max(values, key=values.__getitem__), min(values, key=values.__getitem__)
+    return f"“{high}” is highest, at {number(values[high])}, and “{low}” lowest, at {number(values[low])}."
+
+
 def ranked(result: Row) -> list[Row]:
     """The run's models, best first, and those without a figure last."""
     key = result["measure"]

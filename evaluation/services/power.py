@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -13,9 +13,12 @@ from composes_web.jobs.runner import Attempt
 from evaluation.analyses import planning
 from evaluation.analyses.display import Row
 from evaluation.analyses.observations import design_factors
+from evaluation.analyses.planning import StudyDesign
 from evaluation.models import PowerAnalysis
 from evaluation.services import analyses, human
-from evaluation.stats.mixed.power import Plan, Population, simulate
+from evaluation.stats.mixed.plan import Plan
+from evaluation.stats.mixed.population import Population
+from evaluation.stats.mixed.power import simulate
 from judgments.design.scales import Kind
 from judgments.design.spec import Layout, Role
 from judgments.models import Study
@@ -25,28 +28,34 @@ from judgments.services.studies import get_study
 PART = 50  # Simulations in one child job.
 
 
-@dataclass(frozen=True)
-class StudyDesign:
-    plan: Plan
-    items: int
-    binary: bool
-
-
 def design_of(study: Study) -> StudyDesign:
-    if study.scale.stimuli_per_trial > 1 or study.scale.both_directions:
-        raise UserError(
-            "Power is simulated for one answer about one stimulus: not for choices, nor two directions."
-        )
-    stimuli, design = frames.stimuli_frame(study), study.design
+    scale, design = study.scale, study.design
+    if scale.kind is Kind.BEST_WORST:
+        raise UserError("Power is not simulated for best-worst scaling, which gives each stimulus one score.")
+    stimuli = frames.stimuli_frame(study)
     stimuli = stimuli[stimuli["role"] == Role.TARGET]
-    declared = pd.DataFrame(list(stimuli["extra"]), index=stimuli.index, columns=study.stimulus_set.factors)
-    plan = planning.plan_of_stimuli(
-        stimuli["item"],
-        design_factors(stimuli, declared),
-        repeated=design.layout is Layout.ALL,
-        items_each=design.targets_per_participant if design.layout is Layout.POOL else None,
+    layout: Row = {
+        "repeated": design.layout is Layout.ALL,
+        "items_each": design.targets_per_participant if design.layout is Layout.POOL else None,
+    }
+    if scale.both_directions:
+        stimuli = pd.concat(
+            [stimuli.assign(direction=way) for way in ("forward", "reverse")], ignore_index=True
+        )
+        layout["together"] = ["direction"]
+    if scale.kind is Kind.FORCED_CHOICE:
+        plan = planning.plan_of_choices(stimuli, **layout)
+    else:
+        declared = pd.DataFrame(
+            list(stimuli["extra"]), index=stimuli.index, columns=study.stimulus_set.factors
+        )
+        plan = planning.plan_of_stimuli(stimuli["item"], design_factors(stimuli, declared), **layout)
+    return StudyDesign(
+        plan,
+        stimuli["item"].nunique(),
+        binary=scale.kind in (Kind.YES_NO, Kind.LABELS, Kind.FORCED_CHOICE),
+        likert=(int(scale.low), int(scale.high)) if scale.kind is Kind.LIKERT else None,
     )
-    return StudyDesign(plan, stimuli["item"].nunique(), binary=study.scale.kind in (Kind.YES_NO, Kind.LABELS))
 
 
 def start(*, study: Study, settings: dict[str, Any], send: bool = True) -> PowerAnalysis:
@@ -63,14 +72,14 @@ def split(attempt: Attempt, pk: int) -> None:
     design = design_of(study)
     plan = design.plan
     if not study.is_collected and study.participants.included().exists():
-        plan = planning.plan_of_ratings(analyses.rating_table(study))
+        plan = planning.plan_of_ratings(analyses.rating_table(study), plan.together)
     planning.require_affordable(plan, settings)
     if settings["pilot"]:
         attempt.progress(0, "Fitting the pilot")
         pilot = analyses.rating_table(get_study(study.project, settings["pilot"]))
         population = planning.pilot_population(pilot, plan, settings["effect_scale"])
     else:
-        population = planning.stated_population(settings, plan, binary=design.binary)
+        population = planning.stated_population(settings, design)
     shared = {"plan": plan.as_json(), "population": asdict(population), "seed": settings["seed"]}
     count = settings["simulations"]
     parts = [

@@ -81,7 +81,7 @@ def power(request: HttpRequest, pk: int) -> HttpResponseBase:
             return redirect(power.start(study=study, settings=form.settings()))
     if shown and (result := shown.result):
         context["grid"] = display.power_grid(result)
-        context["curves"] = [(term, plots.power_curves(result, term)) for term in result["terms"]]
+        context["curves"] = plots.power(result)
     return render_page(request, "evaluation/power.html", str(study), **context)
 
 

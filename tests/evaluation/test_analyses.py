@@ -12,7 +12,7 @@ from composes_web.errors import UserError
 from composes_web.jobs.runner import run_here
 from evaluation.models import Analysis, PowerAnalysis
 from evaluation.stats.mixed import fit
-from judgments.design.scales import Kind
+from judgments.design.scales import Kind, Scale
 
 MAXIMAL = "rating ~ condition + (1 + condition | participant) + (1 + condition | item)"
 INTERCEPTS = "(1 | participant) + (1 | item)"
@@ -161,7 +161,7 @@ def test_power_of_a_draft_is_split_into_parts(make_study, sign_in):
     assert page.context["shown"].job.children.count() == 4
     few, many = (point["terms"]["condition"]["power"] for point in page.context["result"]["points"])
     assert few < many == 1
-    assert "True means: a = 3.000; b = 4.000." in page.text
+    assert "True means of the ratings: a = 3.06; b = 4.00." in page.text
     assert page.context["form"]["mean_1"].initial == 4
 
 
@@ -176,6 +176,27 @@ def test_power_from_a_pilot_falls_to_chance_without_its_effect(rated_study):
     assert none["points"][1]["terms"]["condition"]["power"] <= 0.2
 
 
+def test_power_of_a_forced_choice_is_against_chance(rated_study):
+    rated_study(task="plausibility", kind=Kind.FORCED_CHOICE)
+
+    def power(*source):
+        return result("power", "pilot", *source, *SMALL, "--participants", 16)["points"][0]["terms"][
+            "a over b"
+        ]["power"]
+
+    assert min(power("--means", 0.9), power("--pilot", "pilot", "--effect-scale", 0.6)) >= 0.8
+    assert max(power("--means", 0.5), power("--pilot", "pilot", "--effect-scale", 0)) <= 0.2
+
+
+def test_power_of_pairs_asked_in_both_directions(make_study):
+    make_study(task="entailment", scale=Scale(Kind.LIKERT, both_directions=True))
+
+    found = result("power", "pilot", "--means", 5.5, 2.5, 5.5, 2.5, *SMALL, "--participants", 12)
+
+    power = {term: each["power"] for term, each in found["points"][0]["terms"].items()}
+    assert power["direction"] == 1 and max(power["condition"], power["condition:direction"]) <= 0.2
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -184,6 +205,7 @@ def test_power_from_a_pilot_falls_to_chance_without_its_effect(rated_study):
         (["power", "pilot"], "in order: a; b"),
         (["power", "pilot", "--pilot", "pilot"], "has participants’ ratings"),
         (["power", "pilot", "--means", 1, 2, "--items", "many"], "Numbers of items: Give up to 8"),
+        (["power", "pilot", "--means", 1, 12], "Mean in b: .* less than or equal to 7"),
         (["power", "pilot", "--means", 1, 2, "--items", 9000], "too much to simulate"),
     ],
 )

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +7,9 @@ from scipy import stats
 
 from evaluation.stats.mixed import fit
 from evaluation.stats.mixed.analysis import default_analysis
-from evaluation.stats.mixed.power import Plan, Population, estimate, simulate
+from evaluation.stats.mixed.plan import Plan
+from evaluation.stats.mixed.population import Population
+from evaluation.stats.mixed.power import estimate, simulate
 
 TWO = {"a": ["a1", "a2"]}
 SQUARE = TWO | {"b": ["b1", "b2"]}
@@ -139,3 +142,34 @@ def test_a_large_pilot_gives_back_its_population():
     assert found.means == pytest.approx([3.25, 3.75], abs=0.15)
     np.testing.assert_allclose(found.participant_covariance, truth.participant_covariance, atol=0.12)
     np.testing.assert_allclose(found.item_covariance, truth.item_covariance, atol=0.12)
+
+
+def test_the_end_of_a_likert_scale_shrinks_an_effect():
+    top = population([6.4, 7]).rounded(1, 7)
+
+    drawn = top.draw(Plan(TWO).trials(600, 600), np.random.default_rng(0))
+
+    assert set(drawn["rating"]) <= set(range(1, 8))
+    assert top.expected_ratings() == pytest.approx(list(drawn.groupby("a")["rating"].mean()), abs=0.06)
+    assert np.ptp(top.expected_ratings()) < 0.4
+
+
+def test_an_ordinal_pilot_gives_back_its_distribution():
+    plan, rng = Plan(TWO), np.random.default_rng(0)
+    ratings = population([5, 6.5]).rounded(1, 7).draw(plan.trials(60, 60), rng)
+
+    found = Population.from_pilot(default_analysis(ratings, ["a"], "ordinal").fit, plan)
+
+    again = found.draw(plan.trials(600, 600), rng)
+    shares = [pd.crosstab(each["a"], each["rating"], normalize="index") for each in (ratings, again)]
+    np.testing.assert_allclose(*shares, atol=0.04)
+    assert found.expected_ratings() == pytest.approx(list(ratings.groupby("a")["rating"].mean()), abs=0.06)
+
+
+def test_both_directions_are_asked_of_one_condition():
+    trials = Plan(TWO | {"way": ["there", "back"]}, together=["way"]).trials(4, 6)
+
+    met = trials.groupby(["participant", "item"])[["a", "way"]].nunique()
+
+    assert met.drop_duplicates().to_numpy().tolist() == [[1, 2]]
+    assert set(trials.groupby(["item", "a", "way"]).size()) == {2}

@@ -17,7 +17,7 @@ from composes_web.errors import UserError
 from .design import Design
 from .diagnostics import is_singular, nearly_separated
 from .fitting import design_for, fit_design
-from .result import Fit
+from .result import Fit, Row
 from .syntax import quote
 
 MAX_CORRELATED = 8  # Effects of one group; 8 already have 28 correlations.
@@ -87,6 +87,11 @@ def default_analysis(data: pd.DataFrame, factors: Sequence[str], family: str = "
         if not simpler:
             return Analysis(result, notes, steps)
         structure, reason = simpler
+
+
+def preferences(fit: Fit, first: str) -> list[Row]:
+    """The log odds of each comparison in a forced choice: the intercept, if the `first` is alone."""
+    return fit.conditions[0]["means"] if fit.conditions else [fit.fixed[0] | {"condition": first}]
 
 
 def _fit_unless_singular(

@@ -1,0 +1,133 @@
+"""The truth that a simulated study is drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from composes_web.errors import UserError
+
+from .plan import Plan
+from .result import Fit
+
+QUANTILES = 400  # of the random effects, over which an expected rating is averaged
+
+
+@dataclass(frozen=True)
+class Population:
+    """The truth to simulate from, with an entry for each of a plan's conditions.
+
+    The covariances are those of a participant's, and an item's, effects across the conditions. With
+    `thresholds` the scale is the logit and the response a category; [0] gives a binary one. With `points`
+    too, the categories are those points of a Likert scale, and a `residual_sd` makes the noise normal.
+    """
+
+    means: list[float]
+    participant_covariance: list[list[float]]
+    item_covariance: list[list[float]]
+    residual_sd: float | None = None
+    thresholds: list[float] | None = None
+    points: list[float] | None = None
+
+    @property
+    def family(self) -> str:
+        """Of the model that tests a simulated study. For Likert data that is the linear one."""
+        if self.thresholds is None or self.points:
+            return "gaussian"
+        return "binomial" if len(self.thresholds) == 1 else "ordinal"
+
+    @classmethod
+    def stated(
+        cls,
+        means: Sequence[float],
+        *,
+        participant_sd: float,
+        participant_slope_sd: float,
+        item_sd: float,
+        item_slope_sd: float,
+        residual_sd: float | None = None,
+        thresholds: list[float] | None = None,
+    ) -> "Population":
+        """A slope's SD is that of the difference between any two conditions."""
+
+        def covariance(sd: float, slope_sd: float) -> list[list[float]]:
+            return (sd**2 + slope_sd**2 / 2 * (np.eye(len(means)) - 1 / len(means))).tolist()
+
+        participants, items = (
+            covariance(participant_sd, participant_slope_sd),
+            covariance(item_sd, item_slope_sd),
+        )
+        return cls(list(means), participants, items, residual_sd, thresholds)
+
+    def rounded(self, low: int, high: int) -> "Population":
+        """Each rating becomes the nearest point of a Likert scale."""
+        points = np.arange(low, high + 1.0)
+        return replace(self, points=points.tolist(), thresholds=(points[1:] - 0.5).tolist())
+
+    @classmethod
+    def from_pilot(cls, pilot: Fit, plan: Plan, *, effect_scale: float = 1.0) -> "Population":
+        """Take the truth from a default analysis, with its effects scaled."""
+        design, solution = pilot.design, pilot.solution
+        if not pilot.converged or not {"participant", "item"} <= set(pilot.levels):
+            raise UserError(
+                "The pilot's ratings do not give a converged fit with participants and items. State the "
+                "effect sizes instead."
+            )
+        rows = _example_rows(pilot, plan)
+        # An ordinal model has thresholds in place of the intercept, the first column.
+        ordinal = pilot.family == "ordinal"
+        cuts, coefficients = np.split(solution.coefficients, [len(design.categories) - 1 if ordinal else 0])
+        means = design.fixed.columns[rows, int(ordinal) :] @ coefficients
+        no_effect = 0 if plan.choices else means.mean()
+        loadings = {g.name: g.z[rows] @ root for g, root in zip(design.groups, solution.roots, strict=True)}
+        covariances = {name: half @ half.T for name, half in loadings.items()}
+        by_stimulus = np.eye(len(rows)) * covariances.get("stimulus", 0)
+        return cls(
+            means=(no_effect + effect_scale * (means - no_effect)).tolist(),
+            participant_covariance=covariances["participant"].tolist(),
+            item_covariance=(covariances["item"] + by_stimulus).tolist(),
+            residual_sd=pilot.residual_sd,
+            thresholds=[0.0] if pilot.family == "binomial" else cuts.tolist() or None,
+            points=list(map(float, design.categories)) if ordinal else None,
+        )
+
+    def expected_ratings(self) -> list[float]:
+        """Each condition's mean on a Likert scale, over all participants and items."""
+        assert self.points and self.thresholds
+        sds = np.sqrt(np.diag(self.participant_covariance) + np.diag(self.item_covariance))
+        spread = special.ndtri((np.arange(QUANTILES) + 0.5) / QUANTILES)
+        margin = (np.array(self.means)[:, None] + sds[:, None] * spread)[:, :, None] - self.thresholds
+        above = special.ndtr(margin / self.residual_sd) if self.residual_sd else special.expit(margin)
+        return (self.points[0] + above.mean(axis=1) @ np.diff(self.points)).tolist()
+
+    def draw(self, trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        """Add a simulated `rating` to each trial, from new participants and new items."""
+        condition = trials["condition_index"].to_numpy()
+        eta = np.array(self.means, dtype=float)[condition]
+        for group, covariance in (
+            ("participant", self.participant_covariance),
+            ("item", self.item_covariance),
+        ):
+            codes = trials[group].to_numpy()
+            effects = rng.multivariate_normal(np.zeros(len(self.means)), covariance, codes.max() + 1)
+            eta += effects[codes, condition]
+        if self.thresholds is None:
+            return trials.assign(rating=rng.normal(eta, self.residual_sd or 0))
+        felt = rng.normal(eta, self.residual_sd) if self.points and self.residual_sd else rng.logistic(eta)
+        category = np.searchsorted(self.thresholds, felt)
+        return trials.assign(rating=np.take(self.points, category) if self.points else category)
+
+
+def _example_rows(pilot: Fit, plan: Plan) -> list[int]:
+    """A row of the pilot for each of the plan's conditions."""
+    if len(plan.conditions) == 1:
+        return [0]
+    rows, example = pilot.design.rows, {}
+    if set(plan.factors) <= set(rows.columns):
+        seen = zip(*(rows.columns[name][rows.complete] for name in plan.factors), strict=True)
+        example = {condition: row for row, condition in enumerate(seen)}
+    if not set(plan.conditions) <= set(example):
+        raise UserError("The pilot has no ratings in some of the conditions. State the effect sizes instead.")
+    return [example[condition] for condition in plan.conditions]
