@@ -29,7 +29,7 @@ MODELS = (
     "overlap additive sif encoder multiplicative weighted-additive dilation convolution full-additive "
     "lexical-function plf"
 ).split()
-SIZES = [round(10 * 2 ** (step / 2)) for step in range(21)]  # stimuli: 10, 14, 20, ... 10,240
+SIZES = [(10, 14)[step % 2] * 2 ** (step // 2) for step in range(21)]  # stimuli: 10, 14, 20, ... 10,240
 RATINGS = 10  # for each stimulus, as SICK's means have
 POWER, ALPHA, APART = 0.8, 0.05, 0.04
 USUAL = 40  # the picker's default size
@@ -84,7 +84,9 @@ class Picked:
     def __init__(self, scores, wording, rng):
         self.scores, self.item, self.rows = scores, wording.item, []
         pool = rng.permutation(len(scores)) < len(scores) // 2
-        self.picks = contested(percentiles(scores[pool]).reindex(scores.index), wording, pool)
+        self.picks = contested(
+            percentiles(scores[pool]).reindex(scores.index), wording, np.where(pool, 0, np.inf)
+        )
 
     def verdict(self, size, human):
         self.rows += [row for row, _ in islice(self.picks, max(size - len(self.rows), 0))]

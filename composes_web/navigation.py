@@ -16,6 +16,7 @@ SIDEBAR = {
     ],
     "Design and collect": [
         _link("Stimulus sets", "table_rows", "admin:judgments_stimulusset_changelist"),
+        _link("Pick stimuli", "filter_alt", "pick"),
         _link("Studies", "fact_check", "admin:judgments_study_changelist"),
         _link("Expert panels", "gavel", "admin:judgments_panel_changelist"),
         _link("Import ratings", "upload_file", "ratings-import"),

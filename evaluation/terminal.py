@@ -26,7 +26,10 @@ def run_text(result: dict[str, Any]) -> str:
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     trained = [f"{model['name']}: {model['training']}" for model in result["models"] if model["training"]]
     facts = _lines(figures.counts(result))
-    return "\n".join([" ".join(result["conclusion"]), "", *table, "", *trained, *facts])
+    said = list(result["conclusion"])
+    if selection := result["selection"]:
+        said += [selection["caveat"], *([selection["anchor"]["conclusion"]] if selection["anchor"] else [])]
+    return "\n".join([" ".join(said), "", *table, "", *trained, *facts])
 
 
 def agreement_text(result: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ from composes_web.projects.models import Membership, Project, Role
 from composes_web.tables import write_table
 from evaluation.api.fields import Input
 from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
-from evaluation.services import unrated_jobs
+from evaluation.services import picks, unrated_jobs
 from judgments.views.exports import download
 
 
@@ -63,6 +63,10 @@ class JobSerializer(serializers.ModelSerializer):
         )
 
 
+class Picked(serializers.Serializer):
+    stimulus_set = serializers.IntegerField()
+
+
 class JobFilters(InProject):
     state = serializers.ChoiceField(Job.State.values, required=False)
 
@@ -85,6 +89,15 @@ class Jobs(Resource):
         """Queue a failed or cancelled job again."""
         jobs.retry(job := self.row(Role.EDITOR))
         return self.reply(job)
+
+    @extend_schema(responses=Picked)
+    @action(["get"], detail=True)
+    def picked(self, request: Request, pk: str) -> Response:
+        """Get the id of the set that a picking job made."""
+        job = self.row()
+        if job.handler != picks.HANDLER or not job.result:
+            raise UserError("Only a job that picks stimuli has a set, once it is done.")
+        return self.show(Picked, job.result)
 
     @extend_schema(parameters=[Download], responses=TABLE)
     @action(["get"], detail=True)

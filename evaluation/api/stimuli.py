@@ -14,10 +14,11 @@ from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import clean_text, load_bytes
 from composes_web.tables.reading import MAX_BYTES
-from evaluation.api.fields import TASKS, Id, Input, Reference
+from evaluation.api.fields import TASKS, Id, Input, Reference, take
 from evaluation.api.projects import JobSerializer
 from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
-from evaluation.services import runs, unrated_jobs
+from evaluation.picking.plan import Method, Plan
+from evaluation.services import picks, runs, unrated_jobs
 from judgments.design import spec
 from judgments.importing.stimuli import FIELDS, MAX_LABEL, MAX_TEXT
 from judgments.models import Stimulus, StimulusSet
@@ -50,10 +51,19 @@ class TableInput(Input):
 
 class StimulusSetSerializer(serializers.ModelSerializer):
     factors = serializers.ListField(child=serializers.CharField())
+    selection = serializers.DictField(help_text="How the picker chose the set. Empty for any other.")
 
     class Meta:
         model = StimulusSet
-        fields: tuple[str, ...] = ("id", "project", "name", "factors", "marks_target", "created_at")
+        fields: tuple[str, ...] = (
+            "id",
+            "project",
+            "name",
+            "factors",
+            "marks_target",
+            "selection",
+            "created_at",
+        )
 
 
 class FullStimulusSet(StimulusSetSerializer):
@@ -90,6 +100,14 @@ class ModelChoice(Input):
 
 class Scoring(ModelChoice):
     task = serializers.ChoiceField(TASKS)
+
+
+class Picking(Scoring):
+    method = serializers.ChoiceField([each.value for each in Method], default=Plan.method.value)
+    n = serializers.IntegerField(default=Plan.n, help_text="How many to pick.")
+    anchors = serializers.IntegerField(default=0, help_text="How many to add at random.")
+    seed = serializers.IntegerField(default=0)
+    name = serializers.CharField(default="", max_length=200, help_text="Of the new set.")
 
 
 class StimulusSetFilters(InProject):
@@ -148,6 +166,15 @@ class StimulusSets(Resource):
         task, (records, marked) = Task(given["task"]), read_set(row)
         given |= {"task": task, "models": runs.choose_models(given.get("models", []), task)}
         job = unrated_jobs.start(project=row.project, records=records, marked=marked, **given)
+        return self.show(JobSerializer, job, 202)
+
+    @extend_schema(request=Picking, responses={202: JobSerializer})
+    @action(["post"], detail=True)
+    def pick(self, request: Request, pk: str) -> Response:
+        """Pick the stimuli that tell models apart. The job's call `picked` gives the new set's id."""
+        row, given = self.row(Role.EDITOR), self.given(Picking)
+        plan = Plan(method=Method(given.pop("method")), **take(given, ("n", "anchors", "seed")))
+        job = picks.start(pool=row, task=Task(given.pop("task")), plan=plan, **given)
         return self.show(JobSerializer, job, 202)
 
 

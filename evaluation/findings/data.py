@@ -50,6 +50,7 @@ class HumanData:
     labels: tuple[str, ...] = ()
     shares: Floats | None = None  # stimuli x labels, where the votes are a fair sample of opinion
     stopped_early: bool = False
+    by_rank: bool = False  # Models are judged against `human` alone, even if there are labels.
 
     @property
     def item(self) -> Codes:
@@ -76,12 +77,12 @@ class HumanData:
     @property
     def graded(self) -> bool:
         """Whether `human` is a score to correlate with, and not only a label."""
-        return self.answer is not Answer.LABEL and not self.stopped_early
+        return self.by_rank or (self.answer is not Answer.LABEL and not self.stopped_early)
 
     @property
     def judged_by_labels(self) -> bool:
         """Whether accuracy, and not correlation, ranks the models."""
-        return bool(self.labels) and (self.task is Task.ENTAILMENT or not self.graded)
+        return bool(self.labels) and not self.by_rank and (self.task is Task.ENTAILMENT or not self.graded)
 
     def ratings_of(self, rows: np.ndarray) -> pd.DataFrame:
         """The ratings of the stimuli that a mask selects."""

@@ -34,7 +34,7 @@ def overview(data: HumanData, *, seed: int = 0) -> Row:
         "agreement": _agreement(data),
         **dict.fromkeys(["ceiling", "reliability", "ceiling_all", "ceiling_accuracy"]),
     }
-    if data.graded:
+    if data.graded and not data.stopped_early:
         halves = ceilings.split_half(ratings["stimulus"], ratings["value"], seed=seed)
         alone = ceilings.leave_one_out(ratings["stimulus"], ratings["participant"], ratings["value"])
         found |= {"ceiling": halves.ceiling, "reliability": halves.reliability, "ceiling_all": alone.mean()}

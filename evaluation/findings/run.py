@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,18 @@ class Scored:
     def backed_off(self) -> np.ndarray:
         return np.array([bool(each) for each in self.backoffs] or [False] * len(self.values))
 
+    def only(self, rows: np.ndarray) -> "Scored":
+        """The stimuli that a mask selects. `skipped` is not kept by stimulus, and stays whole."""
+        given = self.probabilities
+        return replace(
+            self,
+            values=self.values[rows],
+            reasons=list(compress(self.reasons, rows)),
+            probabilities=None if given is None else given[rows].reset_index(drop=True),
+            backoffs=list(compress(self.backoffs, rows)),
+            functions=list(compress(self.functions, rows)),
+        )
+
 
 def evaluate(
     data: HumanData,
@@ -66,7 +79,7 @@ def evaluate(
             map(asdict, compare_correlations(scores, data.human, data.item, seed=seed))
         )
     observations, correct = regression.Observations.of(data), None
-    if (data.stimuli["label"] >= 0).any():
+    if (data.stimuli["label"] >= 0).any() and not data.by_rank:
         progress(0.3, "Fitting thresholds")
         groups, correct = _add_labels(data, models, scores, seed, result=result, rows=rows, table=table)
         observations = observations.within(groups)

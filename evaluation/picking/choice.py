@@ -47,10 +47,11 @@ def pick(
     The result has their index, `picked_as`, a `condition`, and each model's percentile in the pool.
     """
     plan.check(list(scores), len(scores))
+    names, scores = scores.index, scores.reset_index(drop=True)
     rng = np.random.default_rng(plan.seed)
     if plan.method == Method.RANDOM:
         drawn = np.sort(rng.choice(len(scores), plan.n, replace=False))
-        return pd.DataFrame({COLUMN: plan.method.value, "condition": ""}, index=scores.index[drawn])
+        return pd.DataFrame({COLUMN: plan.method.value, "condition": ""}, index=names[drawn])
 
     # Anchors come first and from the whole pool, or they would be a sample of what the picks left over.
     anchors = np.sort(rng.choice(len(scores), plan.anchors, replace=False))
@@ -65,11 +66,12 @@ def pick(
     if flat := [name for name in scores if scores[name][free].nunique() == 1]:
         raise UserError(f"Every candidate gets the same score from {listed(flat)}. Choose another model.")
 
-    ranks, wording = percentiles(scores.where(pd.Series(covered, scores.index), axis=0)), Wording(texts, items)
+    ranks, wording = percentiles(scores[covered]).reindex(scores.index), Wording(texts, items)
+    cost = np.where(free, SAME_ITEM_COST * np.isin(wording.item, wording.item[anchors]), np.inf)
     if plan.method == Method.RANGE:
-        chosen = list(spanning(scores.iloc[:, 0].to_numpy(dtype=float), plan.n, wording, free))
+        chosen = list(spanning(scores.iloc[:, 0].to_numpy(dtype=float), plan.n, wording, cost))
     else:
-        chosen = list(islice(contested(ranks, wording, free), plan.n))
+        chosen = list(islice(contested(ranks, wording, cost), plan.n))
     if len(chosen) < plan.n:
         raise UserError(
             f"The models' disagreements fill only {len(chosen):,} places, balanced in direction. "
@@ -80,7 +82,8 @@ def pick(
         COLUMN: [plan.method.value] * plan.n + [ANCHOR] * plan.anchors,
         "condition": conditions + [ANCHOR] * plan.anchors,
     }
-    return (100 * ranks.iloc[[*rows, *anchors]]).round(1).add_suffix(" percentile").assign(**kinds)
+    ranks = (100 * ranks).set_axis(names).iloc[[*rows, *anchors]]
+    return ranks.round(1).add_suffix(" percentile").assign(**kinds)
 
 
 def percentiles(scores: pd.DataFrame) -> pd.DataFrame:
@@ -88,22 +91,22 @@ def percentiles(scores: pd.DataFrame) -> pd.DataFrame:
     return (scores.rank() - 0.5) / scores.count()
 
 
-def contested(ranks: pd.DataFrame, wording: Wording, free: np.ndarray) -> Iterator[tuple[int, str]]:
+def contested(ranks: pd.DataFrame, wording: Wording, cost: Floats) -> Iterator[tuple[int, str]]:
     """Rows, each with its condition. Every pair of models takes a turn in each direction, in rotation.
 
-    A turn takes the candidate with the widest gap in ranks, less its cost for resembling earlier picks.
+    A turn takes the candidate with the widest gap in ranks, less its `cost`, which grows as it comes to
+    resemble earlier picks, and is infinite for a candidate that cannot be picked.
     It ends when a direction has no disagreement left. A pair of models that never differ takes no turns.
     """
     rank = {name: np.nan_to_num(ranks[name].to_numpy()) for name in ranks}
     pairs = [(a, b) for a, b in _evenly(list(rank)) if (rank[a] != rank[b]).any()]
-    cost = np.where(free, 0, np.inf)
     for high, low in cycle(turn for a, b in pairs for turn in ((a, b), (b, a))):
         gap = rank[high] - rank[low]
         gain = np.where(gap > 0, gap - cost, -np.inf)
         row = int(gain.argmax())
         if gain[row] == -np.inf:
             return
-        cost += wording.cost(row)
+        cost = cost + wording.cost(row)
         yield row, f"{high} higher"
 
 
@@ -113,16 +116,15 @@ def _evenly(names: list[str]) -> list[tuple[str, str]]:
     return [(names[a], names[b]) for a, b in places]
 
 
-def spanning(scores: Floats, n: int, wording: Wording, free: np.ndarray) -> Iterator[tuple[int, str]]:
+def spanning(scores: Floats, n: int, wording: Wording, cost: Floats) -> Iterator[tuple[int, str]]:
     """The nearest row to each of `n` even steps from the lowest score to the highest, with its third.
 
     Repeating an earlier pick's words costs as much as missing by a step.
     """
-    lowest, highest = scores[free].min(), scores[free].max()
+    lowest, highest = scores[cost < np.inf].min(), scores[cost < np.inf].max()
     step = np.nan_to_num((scores - lowest) / (highest - lowest)) * (n - 1)
-    cost = np.where(free, 0, np.inf)
     outside_in: Codes = np.argsort(-abs(np.arange(n) - (n - 1) / 2), kind="stable")
     for target in outside_in:
         row = int((abs(step - target) + cost / REPEAT_COST).argmin())
-        cost += wording.cost(row)
+        cost = cost + wording.cost(row)
         yield row, THIRDS[min(int(3 * step[row] / (n - 1)), 2)]

@@ -9,6 +9,9 @@ from evaluation.reports.tables import Row
 def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
     """`study` has `scale`, `design` (empty unless it was collected here) and `credit`."""
     parts = [*_data(study, result), *_agreement(result), *_models(result), *_statistics(result)]
+    if selection := result["selection"]:
+        anchor = selection["anchor"]
+        parts += filter(None, [selection["how"], selection["caveat"], anchor and anchor["conclusion"]])
     for index, model in enumerate(analysis["models"] if analysis else []):
         fit, steps = model["fit"], len(model["steps"]) - 1
         origin = f"simplified in {counted(steps, 'step')} from" if steps else "which is"

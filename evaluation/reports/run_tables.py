@@ -32,6 +32,7 @@ def all_tables(result: Row, analysis: Row | None = None) -> dict[str, Table]:
     tables = {
         "leaderboard": leaderboard(result),
         "comparisons": comparisons(result),
+        "anchors": anchors(result),
         "conditions": conditions(result),
         "effects": effects(result),
         "minimal-pairs": minimal_pairs(result),
@@ -39,9 +40,22 @@ def all_tables(result: Row, analysis: Row | None = None) -> dict[str, Table]:
         "added": added(result),
         "design": design(analysis),
     }
+    selection = result["selection"] or {}
     return {
-        name: replace(table, simulated=result["simulated"]) for name, table in tables.items() if table.rows
+        name: replace(table, simulated=result["simulated"])
+        if name == "anchors" or not selection
+        else replace(table, simulated=result["simulated"], note=f"{table.note} {selection['caveat']}".strip())
+        for name, table in tables.items()
+        if table.rows
     }
+
+
+def anchors(result: Row) -> Table:
+    found = (result["selection"] or {}).get("anchor") or {"models": [], "conclusion": ""}
+    columns = [MODEL, Column("Coverage", "coverage", "share")]
+    columns += with_interval("ρ, means", "rho_mean", ends="rho_mean_ci")
+    rows = [model | {"model": model["name"]} for model in found["models"]]
+    return Table("Models on the anchors", columns, rows, found["conclusion"])
 
 
 def leaderboard(result: Row) -> Table:

@@ -11,7 +11,19 @@ from evaluation.plots import wrapped
 from evaluation.services import runs
 
 Row = dict[str, Any]
-EXPORTED = ("study", "run", "model", "measure", "value", "low", "high", "coverage", "simulated", "stale")
+EXPORTED = (
+    "study",
+    "run",
+    "model",
+    "measure",
+    "value",
+    "low",
+    "high",
+    "coverage",
+    "simulated",
+    "picked",
+    "stale",
+)
 
 
 def results(project: Project) -> list[Row]:
@@ -48,6 +60,7 @@ def summary(result: Row) -> list[Row]:
                 "high": high,
                 "coverage": model["coverage"],
                 "simulated": result["simulated"],
+                "picked": bool(result["selection"]) and result["selection"]["method"] != "random",
             }
         )
     return rows

@@ -15,6 +15,7 @@ from evaluation.analyses.observations import RatingTable
 from evaluation.findings import regression, wording
 from evaluation.findings.data import HumanData
 from evaluation.models import Analysis, Run
+from evaluation.picking import report as picked
 from evaluation.reports import codebook
 from evaluation.reports.for_r import Refit
 from evaluation.services import analyses, human, records, reports, running, runs, trial_data
@@ -86,6 +87,9 @@ def _refits(run: Run, data: HumanData) -> Iterator[Refit]:
     tested = (
         data.only((data.stimuli["split"] == "test").to_numpy()) if run.result["test_split_only"] else data
     )
+    tested = picked.as_judged(tested, record := run.study.stimulus_set.selection)
+    if (anchors := picked.anchors_of(tested, record)).any():
+        tested = tested.only(~anchors)
     yield from _of_run(run, run.result, tested)
     done = Analysis.objects.filter(study=run.study, fingerprint=run.fingerprint, result__isnull=False)
     newest = {
@@ -99,7 +103,8 @@ def _refits(run: Run, data: HumanData) -> Iterator[Refit]:
 
 def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
     assert run.scores
-    scores = pd.DataFrame(run.scores["data"], columns=run.scores["columns"])[run.model_names].astype(float)
+    rows = run.scores["data"][: len(data.stimuli)]  # Any anchors come last.
+    scores = pd.DataFrame(rows, columns=run.scores["columns"])[run.model_names].astype(float)
     observations = regression.Observations.of(data)
     if result["folds"]:
         from evaluation.findings import labelled

@@ -4,6 +4,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from django.conf import settings
 
 from composes_web import __version__
@@ -12,10 +13,12 @@ from composes_web.jobs.runner import Attempt
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings import wording
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import evaluate
+from evaluation.findings.people import stimulus_table
+from evaluation.findings.run import evaluate, score_columns
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
-from evaluation.services import across, human, records, runs
+from evaluation.picking import report as picked
+from evaluation.services import across, human, picks, records, runs
 from evaluation.services.score_memory import Memory
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
@@ -60,20 +63,36 @@ def execute(attempt: Attempt, run_id: int) -> None:
         shown=shown,
         memory=memory,
     )
+    record = study.stimulus_set.selection
+    tested = picked.as_judged(data if shown is None else data.only(shown), record)
+    anchors = picked.anchors_of(tested, record)
     result, table = evaluate(
-        data if shown is None else data.only(shown),
-        {name: scored[name] for name in run.model_names},
-        overlap=scored[CONTROL].values if controlled else None,
+        tested.only(~anchors) if anchors.any() else tested,
+        {name: scored[name].only(~anchors) for name in run.model_names},
+        overlap=scored[CONTROL].values[~anchors] if controlled else None,
         nested=run.nested,
         seed=run.seed,
         progress=lambda share, message: attempt.progress(
             SCORING_SHARE + (1 - SCORING_SHARE) * share, message
         ),
     )
+    stimuli = list(compress(stimuli if shown is None else compress(stimuli, shown), ~anchors))
     for model in result["models"]:
-        _describe(model, data.task, stimuli if shown is None else list(compress(stimuli, shown)))
+        _describe(model, data.task, stimuli)
     result |= {"study": study.slug, "simulated": human.is_simulated(study), "test_split_only": split}
     result["conclusion"] = wording.run_conclusion(result)
+    sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
+    result["selection"] = None
+    if method := picked.method_of(tested, record):
+        apart, figures = tested.only(anchors), None
+        if anchors.any():
+            scores = score_columns({name: scored[name].only(anchors) for name in run.model_names})
+            figures = picked.anchor_figures(apart, scores[run.model_names], run.seed)
+            own = pd.concat([stimulus_table(apart), scores], axis=1)
+            table = pd.concat([table.assign(anchor=False), own.assign(anchor=True)], ignore_index=True)
+        edited = picks.is_edited(study.stimulus_set)
+        result["selection"] = picked.describe(method, record, edited=edited, anchor=figures)
+        result["conclusion"] = picked.qualified(result["conclusion"], result["selection"])
     needs = {setup.model.needs for setup in setups}
     own_encoder = any("" in (s.settings.get("model"), s.settings.get("encoder")) for s in setups)
     result["run"] = {
@@ -90,7 +109,6 @@ def execute(attempt: Attempt, run_id: int) -> None:
     }
     result["run"] |= records.describe(run, data, table[run.model_names], result["run"]["space"])
 
-    sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
     stored: dict[str, Any] = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
     stored |= {"summary": across.summary(result), "memory": memory}
     with attempt.finishing():

@@ -39,7 +39,8 @@ class StimuliAndTaskForm(forms.Form):
         field.queryset = sets
         self.chosen = (sets.filter(pk=set_id).first() if set_id.isdecimal() else None) or sets.first()
         if self.chosen:
-            task = _likely_task(self.chosen)
+            picked_for = self.chosen.selection.get("task")
+            task = next((each for each in Task if each == picked_for), None) or _likely_task(self.chosen)
             self.initial = {"title": self.chosen.name[:180], "stimulus_set": self.chosen, "task": task.value}
 
     def clean(self) -> None:

@@ -17,6 +17,9 @@ class StimulusSet(Scoped):
     marks_target = models.BooleanField(
         default=False, help_text="A word *between asterisks* is the target word."
     )
+    selection = models.JSONField(
+        default=dict, blank=True, help_text="How the picker chose the set. Its `summary` says so in words."
+    )
     created_at = models.DateTimeField("created", auto_now_add=True)
 
     class Meta:

@@ -66,7 +66,10 @@ def stored_rows(stimulus_set: StimulusSet) -> list[StimulusRow]:
 @transaction.atomic
 def copy_set(stimulus_set: StimulusSet) -> StimulusSet:
     stimuli = Stimuli(stored_rows(stimulus_set), stimulus_set.factors, stimulus_set.marks_target)
-    return create_set(project=stimulus_set.project, name=f"{stimulus_set.name[:190]} (copy)", stimuli=stimuli)
+    copy = create_set(project=stimulus_set.project, name=f"{stimulus_set.name[:190]} (copy)", stimuli=stimuli)
+    copy.selection = stimulus_set.selection
+    copy.save(update_fields=["selection"])
+    return copy
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ document.addEventListener("click", (event) => {
 function showRelevantFields() {
   for (const control of document.querySelectorAll("[data-when]")) {
     const [name, values] = control.dataset.when.split(":");
-    control.closest(".c-field").hidden = !values.split(",").includes(control.form.elements[name].value);
+    control.closest(".c-field").hidden = !values.split(",").includes(control.closest("form").elements[name].value);
   }
 }
 document.addEventListener("DOMContentLoaded", showRelevantFields);

@@ -44,7 +44,8 @@ def world(project, make_study, sign_in, tmp_path):
     from composes_web.stimuli import Task
     from composes_web.tokens.services import issue
     from evaluation.analysis_forms import PowerForm
-    from evaluation.services import analyses, power, publications, runs
+    from evaluation.picking.plan import Method, Plan
+    from evaluation.services import analyses, picks, power, publications, runs
     from judgments.design.scales import Kind
     from judgments.models import Stimulus
     from judgments.services import panels, studies
@@ -111,6 +112,10 @@ def world(project, make_study, sign_in, tmp_path):
     }
     section = {"title": SECRET, "sentence": "", "chart": None, "table": {"columns": ["a"], "data": [[1]]}}
     outcome = {"conclusion": SECRET, "figures": [], "sections": [section]}
+    picked = picks.start(
+        pool=study.stimulus_set, task=Task.SIMILARITY, plan=Plan(2, Method.RANDOM), send=False
+    )
+    run_here(picked)
     done(run)
     run.refresh_from_db()
     page = publications.publish_results(run=run)
@@ -147,6 +152,7 @@ def world(project, make_study, sign_in, tmp_path):
         "scored": asked(
             "evaluation.services.unrated.score_as_job", records=[pair], marked=False, task="similarity"
         ),
+        "picked": picked.pk,
         "analysis": done(fitted),
         "power": done(power.start(study=study, settings=simulated, send=False)),
     }

@@ -1,0 +1,112 @@
+"""The picker's form, and the page that shows what it picked."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from composes_web.jobs.models import Job
+from composes_web.pages import form_errors, page, render_page
+from composes_web.projects import access
+from composes_web.projects.models import Project, Role
+from composes_web.stimuli import Task
+from evaluation.picking.plan import COLUMN, FEWEST_ANCHORS, MOST_CANDIDATES, MOST_PICKS, Method, Plan
+from evaluation.services import picks, uploads
+from judgments.models import StimulusSet
+from modeling.model_form import ModelsForm
+from modeling.registry import models_for
+
+TITLE = "Pick stimuli"
+SHOWN = 200
+EARLIER = 5
+METHODS = {
+    Method.CONTESTED: "Where two or more models disagree most",
+    Method.RANGE: "Across one model’s range",
+    Method.RANDOM: "At random, with no model",
+}
+
+
+class PickForm(ModelsForm):
+    pool = forms.ModelChoiceField(
+        StimulusSet.objects.none(),
+        help_text=f"Its targets, up to {MOST_CANDIDATES:,}, are the candidates. Its fillers, practice trials "
+        "and checks are all kept.",
+        empty_label="Choose a stimulus set",
+    )
+    method = forms.ChoiceField(
+        label="Pick", choices=list(METHODS.items()), initial=Method.CONTESTED, widget=forms.RadioSelect
+    )
+    n = forms.IntegerField(label="Stimuli to pick", initial=Plan.n, min_value=2, max_value=MOST_PICKS)
+    anchors = forms.IntegerField(
+        label="Random anchors to add",
+        help_text="Picked stimuli do not estimate performance on the pool. Anchors do, and are reported "
+        f"apart. Ask for {FEWEST_ANCHORS} or more, or for none.",
+        initial=30,
+        min_value=0,
+        max_value=MOST_PICKS,
+        required=False,
+        widget=forms.NumberInput({"data-when": "method:contested,range"}),
+    )
+    seed = forms.IntegerField(help_text="For what is drawn at random.", initial=0, required=False)
+    name = forms.CharField(label="Name of the new set", help_text="Optional.", max_length=200, required=False)
+
+    def __init__(self, data: Any, project: Project, task: Task) -> None:
+        offered = [model for model in models_for(task) if model.stands_alone]
+        ready = uploads.choices(project, task)
+        super().__init__(
+            data, project=project, task=task, offered=offered, ticked=["sif", "encoder"], ready=ready
+        )
+        dict[str, Any](self.fields)["pool"].queryset = project.stimulus_sets.all()
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("method") == Method.RANDOM:
+            return self.cleaned_data | {"models": [], "anchors": 0}
+        return super().clean()
+
+
+def _asked(request: HttpRequest, project: Project) -> tuple[Task, dict[str, Any]]:
+    """`?pool=ID` starts from that set, and `?anchor=ID` from a random sample of the pool behind that set."""
+    ids = {key: request.GET.get(key, "")[:15] for key in ("pool", "anchor")}
+    pool, picked = (
+        project.stimulus_sets.filter(pk=pk).first() if pk.isdecimal() else None for pk in ids.values()
+    )
+    initial: dict[str, Any] = {}
+    if picked:
+        pools = project.stimulus_sets.filter(name=picked.selection.get("pool"))
+        pool = next((each for each in pools if each.pk == picked.selection.get("pool_id")), pools.first())
+        initial = {"method": Method.RANDOM}
+    paired = pool and pool.stimuli.exclude(text2="").exists()
+    named = [request.GET.get("task"), picked and picked.selection.get("task"), paired and Task.SIMILARITY]
+    task = next((Task(name) for name in named if name in list(Task)), Task.PLAUSIBILITY)
+    return task, initial | {"pool": pool}
+
+
+@page
+def new(request: HttpRequest) -> HttpResponse:
+    project = access.current_project(request, Role.EDITOR)
+    task, initial = _asked(request, project)
+    form = PickForm(request.POST if request.method == "POST" else None, project, task)
+    form.initial = initial
+    if form.is_valid():
+        with form_errors(form):
+            given = form.cleaned_data
+            plan = Plan(given["n"], Method(given["method"]), given["anchors"] or 0, given["seed"] or 0)
+            chosen = {key: given[key] for key in ("pool", "models", "space", "name")}
+            return redirect(picks.start(task=task, plan=plan, **chosen).link)
+    context: dict[str, Any] = {"form": form, "task": task, "tasks": list(Task)}
+    context |= {"has_sets": project.stimulus_sets.exists(), "earlier": picks.jobs_of(project)[:EARLIER]}
+    return render_page(request, "evaluation/pick.html", TITLE, **context)
+
+
+@page
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    job = access.get_scoped(request, Job.objects.filter(handler=picks.HANDLER), pk=pk)
+    made, models = picks.made_by(job), job.params["models"]
+    rows = [
+        (stimulus, [stimulus.extra.get(f"{model} percentile") for model in models])
+        for stimulus in (made.stimuli.filter(extra__has_key=COLUMN)[:SHOWN] if made else [])
+    ]
+    context: dict[str, Any] = {"job": job, "set": made, "models": models, "rows": rows}
+    context["cut"] = len(rows) == SHOWN < job.params["n"] + job.params["anchors"]
+    return render_page(request, "evaluation/picked.html", job.title, **context)
