@@ -5,10 +5,12 @@ their functions in `work`.
 """
 
 from composes_web.errors import UserError
+from evaluation.experiments import generative, morphology
 from evaluation.experiments.entry import Experiment
 
 _TOPICS: list[list[Experiment]] = [
-    # One line for each topic, such as `lexical.EXPERIMENTS`.
+    generative.EXPERIMENTS,
+    morphology.EXPERIMENTS,
 ]
 EXPERIMENTS = {each.name: each for topic in _TOPICS for each in topic}
 

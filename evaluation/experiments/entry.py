@@ -40,7 +40,8 @@ class Column:
 class Table:
     """A table that the user brings. `example` is a few rows of CSV, which the form offers.
 
-    With `others`, columns that are not named here are kept too, as text.
+    With `others`, columns that are not named here are kept too, as text. `headerless` names the columns of
+    a published file that has no header row.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Table:
     example: str = ""
     required: bool = True
     others: bool = False
+    headerless: tuple[str, ...] = ()
 
     def describe(self) -> str:
         names = [column.name + " (optional)" * (not column.required) for column in self.columns]

@@ -20,9 +20,10 @@ def read(
     try:
         table = tables.read_table(source, encoding=encoding)
         first, *rest = wanted.columns
-        if len(table.columns) == 1 and not any(each.required for each in rest) and not _find(table, first):
-            table = tables.read_table(source, encoding=encoding, header=False)  # A bare list.
-            table.cells = {first.name: table[table.columns[0]]}
+        bare = wanted.headerless or (first.name,) * (not any(each.required for each in rest))
+        if len(table.columns) == len(bare) and not any(_find(table, each) for each in wanted.columns):
+            table = tables.read_table(source, encoding=encoding, header=False)
+            table.cells = dict(zip(bare, table.cells.values(), strict=False))
             table.notes.append(f"There is no header “{first.name}”, so the first row counts as data.")
         for note in table.notes:
             tell(f"In {wanted.name}: {note}")

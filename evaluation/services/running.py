@@ -98,7 +98,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
     result["run"] = {
         "id": run.pk,
         "space": (run.space or Space.DEFAULT)
-        if "space" in needs or "second-phrase" in run.model_names
+        if needs & {"space", "corpus"} or "second-phrase" in run.model_names
         else None,
         "encoder": _encoder_name() if own_encoder else None,
         "seed": run.seed,

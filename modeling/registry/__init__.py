@@ -7,12 +7,19 @@ import re
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
-from modeling.registry import baselines, composition, modern, networks, plugins
+from modeling.registry import baselines, composition, generative, modern, morphology, networks, plugins
 from modeling.registry.entry import Model, Parameter, Setup
 
 __all__ = ["MODELS", "Model", "Parameter", "Setup", "default_models", "get_setup", "models_for"]
 
-_ENTRIES = [*baselines.ENTRIES, *composition.ENTRIES, *networks.ENTRIES, *modern.ENTRIES]
+_ENTRIES = [
+    *baselines.ENTRIES,
+    *composition.ENTRIES,
+    *networks.ENTRIES,
+    *generative.ENTRIES,
+    *morphology.ENTRIES,
+    *modern.ENTRIES,
+]
 MODELS: dict[str, Model] = {entry.name: entry for entry in _ENTRIES}
 MODELS |= plugins.installed(MODELS)
 

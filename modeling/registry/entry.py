@@ -15,8 +15,12 @@ Value = str | int | float | bool
 SPACE_FEATURES = {
     "phrases": "phrases to learn from: use the default space, or build a reduced one from an English corpus",
     "corpus": "a corpus's phrases: build a reduced space from an English corpus",
+    "english": "a space of English words, with up to 1,024 dimensions",
+    "text": "a space's corpus: build a space from a corpus, and keep that corpus",
+    "parse": "a parsed corpus: build a space from one that was added with --parse, or from CoNLL-U files",
     "counts": "a space's counts: build one from a corpus, with any contexts but word2vec",
 }
+MOST_DIMS = 1024  # A function has the square of this many weights.
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -31,6 +35,7 @@ class Parameter:
     limits: tuple[float, float] = (-math.inf, math.inf)
     task: Task | None = None
     reader: str = ""  # The kind of pretrained model that it names, if it names one.
+    requires: Mapping[Value, str] = field(default_factory=dict)  # One of SPACE_FEATURES, for some choices.
 
     def read(self, written: str) -> Value:
         kind, (low, high) = type(self.default), self.limits
@@ -69,7 +74,7 @@ class Model:
     name: str
     summary: str
     module: str
-    needs: Literal["space", "encoder", "language model", "NLI model", "upload", "ratings"] | None
+    needs: Literal["space", "corpus", "encoder", "language model", "NLI model", "upload", "ratings"] | None
     measures: Mapping[Task, str]
     citation: str
     family: str = "Baselines"
@@ -86,7 +91,8 @@ class Model:
 
     @property
     def needs_space(self) -> bool:
-        return self.needs == "space"
+        """A model that needs a corpus is given the one that the chosen space was built from."""
+        return self.needs in ("space", "corpus")
 
     @property
     def stands_alone(self) -> bool:
@@ -145,7 +151,9 @@ class Setup:
         if not self.model.installed:
             return f"{self.model.name} needs an extra: pip install 'composes[{self.model.extra}]'."
         measure = MEASURES[self.task].get(str(self.settings.get("measure")))
-        for wanted in (self.model.requires, measure.requires if measure else ""):
+        known = self.model.parameters_for(self.task)
+        chosen = [known[name].requires.get(value, "") for name, value in self.settings.items()]
+        for wanted in (self.model.requires, measure.requires if measure else "", *chosen):
             if wanted and wanted not in features:
                 return f"{self.name} needs {SPACE_FEATURES[wanted]}."
         return ""

@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from modeling.registry.entry import Model, Parameter, spell
 from modeling.registry.measures import MEASURES
 
-REQUIREMENTS = {"phrases": "phrases", "corpus": "a corpus", "counts": "counts"}
+REQUIREMENTS = {
+    "phrases": "phrases",
+    "corpus": "a corpus",
+    "counts": "counts",
+    "english": "English",
+    "text": "its corpus",
+}
 
 
 def needs(model: Model) -> list[str]:

@@ -12,21 +12,26 @@ from composes_web.stimuli import PlainStimulus, Task
 from modeling.files import Progress, quiet
 from modeling.models import Space
 from modeling.registry import Setup, get_setup
+from modeling.registry.entry import MOST_DIMS
 from modeling.scorers import Score
 from modeling.services import pretrained, spaces, stored
 
 __all__ = ["Score", "check", "features", "score"]
 
-MOST_DIMS = 1024  # A function has the square of this many weights.
-
 
 def features(space: Space | None) -> set[str]:
     """What a space holds besides word vectors. None is the default space, made or not."""
     if space is None or space.origin == Space.Origin.ENCODED:
-        return {"phrases"}
-    counts = {"counts"} if "weight" in space.recipe else set()
-    learnable = space.facts.get("phrases") and space.facts["dims"] <= MOST_DIMS and space.language == "en"
-    return counts | ({"phrases", "corpus"} if learnable else set())
+        return {"phrases", "english"}
+    english = space.language == "en" and space.facts.get("dims", 0) <= MOST_DIMS
+    held = {
+        **dict.fromkeys(["phrases", "corpus"], english and space.facts.get("phrases")),
+        "counts": "weight" in space.recipe,
+        "english": english,
+        "text": space.corpus,
+        "parse": space.corpus and space.corpus.facts.get("parsed"),
+    }
+    return {name for name, present in held.items() if present}
 
 
 def check(*, project: Project, models: Sequence[str], task: Task, space: str) -> None:
@@ -84,6 +89,10 @@ def prepare(
         if space.project_id != project.pk:
             raise UserError("That space belongs to another project.")
         source, owner = spaces.open_space(space), space.path.name
+        if setup.model.needs == "corpus" and space.corpus:
+            from modeling.corpora.corpus import Corpus
+
+            source, owner = Corpus(space.corpus.path), space.corpus.path.name
     elif not setup.model.stands_alone:
         raise UserError(f"{setup.name} works only in a run on a study. Use composes evaluate, or New run.")
     elif setup.model.needs:

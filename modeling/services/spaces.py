@@ -34,7 +34,8 @@ def get_space(project: Project, name: str, progress: files.Progress = files.quie
 
 def scoring_spaces(project: Project) -> QuerySet[Space]:
     """The spaces that a run can use besides the default one."""
-    return project.spaces.filter(of_words=True).exclude(facts={}).exclude(name=Space.DEFAULT)
+    ready = project.spaces.filter(of_words=True).exclude(facts={})
+    return ready.exclude(name=Space.DEFAULT).select_related("corpus")
 
 
 def default_space(project: Project, progress: files.Progress = files.quiet) -> Space:

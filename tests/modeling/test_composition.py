@@ -21,7 +21,7 @@ from modeling.spaces.recipe import Recipe
 from modeling.spaces.store import write_space
 
 AN = "adjective-noun"
-COMPOSING = [model for model in MODELS.values() if model.needs_space and not model.extra]
+COMPOSING = [m for m in MODELS.values() if m.needs == "space" and not m.extra and m.name != "affix"]
 
 
 def problem(n, d):

@@ -1,0 +1,194 @@
+"""Affixes learned from pairs, tested on held-out derivatives, and applied to novel forms."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from composes_web.errors import UserError
+from composes_web.stimuli import PlainStimulus, Task
+from evaluation.charts import chart
+from evaluation.experiments.entry import Outcome, Section
+from evaluation.findings.wording import share
+from modeling.composition.examples import unit_rows, word_vectors
+from modeling.files import Progress
+from modeling.morphology import spelling
+from modeling.morphology.functions import FEWEST_PAIRS, Affixes, learnable
+from modeling.morphology.pairs import MOST_WORDS, Pair, found_in, label
+from modeling.registry.entry import MOST_DIMS
+from modeling.registry.morphology import AFFIX_MEASURES
+from modeling.scorers import affix as scorer
+from modeling.spaces.store import VectorSpace, dense
+
+FOLDS = 5
+METHODS = ("function", "separate_function", "weighted_addition", "addition", "bare_stem")
+# Searching the vocabulary is the slow part, so only so many words get a rank, or neighbours.
+MOST_SEARCHED = 1000
+NEIGHBOURS = 4
+
+
+def affixes(
+    *,
+    space: VectorSpace,
+    pairs: pd.DataFrame | None,
+    forms: pd.DataFrame | None,
+    seed: int,
+    cache: Path | None,
+    progress: Progress,
+) -> Outcome:
+    if space.manifest["dims"] > MOST_DIMS:
+        raise UserError(f"Affixes need a space of up to {MOST_DIMS:,} dimensions. Build a reduced one.")
+    if pairs is None and space.language != "en":
+        raise UserError("The spelling rules are for English. Give a table of pairs, with their affixes.")
+    rng = np.random.default_rng(seed)
+    given = pd.DataFrame(found_in(space), columns=list(Pair._fields)) if pairs is None else pairs
+    rows = _prepared(given, space)
+    known = rows[rows["problem"] == ""]
+    held = _held_out(known, space, rng, progress)
+
+    ranked = held.sample(min(len(held), MOST_SEARCHED), random_state=rng)
+    progress(0.7, "Ranking the observed words")
+    cosines = held[list(Pair._fields)].assign(**{name: _cosines(space, held, name) for name in METHODS})
+    summary = pd.DataFrame(
+        {
+            "method": [name.replace("_", " ") for name in METHODS],
+            "mean_cosine": [cosines[name].mean() for name in METHODS],
+            "standard_error": [cosines[name].sem() for name in METHODS],
+            "nearer_than_stem": [(cosines[name] > cosines["bare_stem"]).mean() for name in METHODS],
+            "median_rank": _median_ranks(space, ranked),
+        }
+    )
+    ours, stem = summary.iloc[0], summary.iloc[-1]
+    sections = [_methods(summary), _by_affix(cosines), Section("Held-out pairs", cosines)]
+    if forms is not None:
+        sections.insert(0, _novel(list(forms["text"]), Affixes(space, learnable(_pairs(known))), progress))
+    untested = rows[~rows.index.isin(held.index) & (rows["test"] | (rows["problem"] != ""))]
+    if len(untested):
+        reasons = untested["problem"].replace("", f"fewer than {FEWEST_PAIRS} other pairs with the affix")
+        sections.append(Section("Left out", untested[["stem", "derivative"]].assign(reason=reasons)))
+    return Outcome(
+        f"Over {len(held):,} held-out derivatives, the affix’s function reaches a mean cosine of "
+        f"{ours['mean_cosine']:.2f} with the observed vector, and the bare stem {stem['mean_cosine']:.2f}. "
+        f"The function is nearer for {share(ours['nearer_than_stem'])} of them.",
+        {
+            "function": ours["mean_cosine"],
+            "bare_stem": stem["mean_cosine"],
+            "held_out": len(held),
+            "coverage": len(held) / rows["test"].sum(),
+        },
+        sections,
+    )
+
+
+def _prepared(given: pd.DataFrame, space: VectorSpace) -> pd.DataFrame:
+    """Each distinct pair under the space's labels, whether it is tested, and any problem with it."""
+    space.resolve([*given["stem"], *given["derivative"]])  # The default space encodes them all at once.
+    rows = []
+    for row in given.to_dict("records"):
+        words = row["stem"], row["derivative"]
+        stem, derivative = (label(space, word) for word in words)
+        affix = spelling.affix_label(row.get("affix", "")) or spelling.affix_between(*map(str.lower, words))
+        problem = "" if affix else "its affix is not given, and no spelling rule fits"
+        if not (stem and derivative) or stem == derivative:
+            problem = "the two words are the same" if stem and derivative else "not in the space"
+        test = row.get("split", "").lower() == "test"
+        rows.append([stem or words[0], affix, derivative or words[1], test, problem])
+    table = pd.DataFrame(rows, columns=[*Pair._fields, "test", "problem"]).drop_duplicates()
+    return table if table["test"].any() else table.assign(test=True)
+
+
+def _pairs(rows: pd.DataFrame) -> list[Pair]:
+    return [Pair(*row) for row in rows[list(Pair._fields)].to_numpy()]
+
+
+def _held_out(
+    known: pd.DataFrame, space: VectorSpace, rng: np.random.Generator, progress: Progress
+) -> pd.DataFrame:
+    """The tested pairs, with each method's vector. No fold learns from a derivative that it tests."""
+    folds = [known[known["test"]]]
+    if known["test"].all():
+        dealt = known.sample(frac=1, random_state=rng).sort_values("affix", kind="stable")
+        folds = [fold for _, fold in dealt.groupby(pd.factorize(dealt["derivative"])[0] % FOLDS)]
+    parts = []
+    for done, fold in enumerate(folds):
+        progress(0.7 * done / len(folds), "Learning the affixes")
+        learned = Affixes(space, learnable(_pairs(known[~known["derivative"].isin(fold["derivative"])])))
+        for affix, rows in fold[fold["affix"].isin(list(learned.rows))].groupby("affix"):
+            stems = word_vectors(space, list(rows["stem"]))
+            made = {name: unit_rows(getattr(learned, name)(affix, stems)) for name in METHODS}
+            parts.append(rows.assign(**{name: list(made[name].astype(np.float32)) for name in METHODS}))
+    if not parts:
+        raise UserError(
+            f"No affix has {FEWEST_PAIRS} pairs to learn from and another to test on. The space has both "
+            f"words of {len(known):,} pairs with a known affix. Give more pairs, or use a larger space."
+        )
+    return pd.concat(parts).sort_index()
+
+
+def _cosines(space: VectorSpace, held: pd.DataFrame, method: str) -> np.ndarray:
+    return np.einsum("ij,ij->i", np.stack(list(held[method])), word_vectors(space, list(held["derivative"])))
+
+
+def _median_ranks(space: VectorSpace, held: pd.DataFrame) -> list[float]:
+    """Of the observed derivative among each vector's neighbours, the stem apart."""
+    words = unit_rows(dense(space.vectors[:MOST_WORDS])).astype(np.float32)
+    own = [
+        [space.index.get(word, len(words)) for word in pair]
+        for pair in held[["stem", "derivative"]].to_numpy()
+    ]
+
+    def median(method: str) -> float:
+        nearer = np.stack(list(held[method])) @ words.T > _cosines(space, held, method)[:, None]
+        nearer = np.pad(nearer, [(0, 0), (0, 1)])  # A column for the words that are not searched.
+        np.put_along_axis(nearer, np.minimum(own, len(words)), False, axis=1)
+        return float(np.median(1 + nearer.sum(axis=1)))
+
+    return list(map(median, METHODS))
+
+
+def _methods(summary: pd.DataFrame) -> Section:
+    about = (
+        "The function is weighted addition, corrected by a shared matrix and by the affix’s own. A separate "
+        "function is the affix’s matrix alone. Addition adds the mean of the affix’s derivatives to the "
+        "stem. The rank is the observed word’s among the vector’s neighbours, the stem apart."
+    )
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(summary["mean_cosine"]),
+        "y": list(summary["method"]),
+    }
+    title = "Mean cosine with the observed vector"
+    return Section(
+        "Methods",
+        summary,
+        about,
+        chart([bars], label=title, x=title, height=240, yaxis={"autorange": "reversed"}),
+    )
+
+
+def _by_affix(cosines: pd.DataFrame) -> Section:
+    groups = cosines.groupby("affix")
+    table = groups[list(METHODS)].mean()
+    table.insert(0, "pairs", groups.size())
+    return Section("By affix", table.sort_values("pairs", ascending=False).reset_index(), "Mean cosines.")
+
+
+def _novel(texts: list[str], learned: Affixes, progress: Progress) -> Section:
+    space, stimuli, nearest = learned.space, list(map(PlainStimulus, texts)), dict[str, str]()
+
+    def watch(text: str, vector: np.ndarray) -> None:
+        if text not in nearest and len(nearest) < MOST_SEARCHED:
+            nearest[text] = ", ".join(word for word, _ in space.nearest(vector, NEIGHBOURS))
+
+    table = pd.DataFrame({"text": texts, "reading": [str(scorer.read(text, learned)) for text in texts]})
+    for measure in AFFIX_MEASURES:
+        scores = scorer.score(
+            stimuli, Task.PLAUSIBILITY, space, progress, measure=measure, watch=watch, affixes=learned
+        )
+        table[measure] = pd.Series([score.value for score in scores], dtype=float)
+    table.insert(2, "nearest_words", table["text"].map(nearest))
+    about = (
+        "Higher is more plausible by every measure, so entropy has a minus sign. Every pair was learned from."
+    )
+    return Section("Novel forms", table, about)

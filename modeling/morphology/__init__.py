@@ -1,0 +1,1 @@
+"""Derived words: affixes as functions from a stem's vector to its derivative's."""

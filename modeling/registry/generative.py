@@ -1,0 +1,51 @@
+"""Models that read a language model counted from the space's own corpus."""
+
+from functools import partial
+
+from composes_web.stimuli import Task
+from modeling.registry.entry import Model, Parameter
+
+CITATION = "Shan, a talk on the meanings that language models give to phrases; Collins (1997)"
+KIND = Parameter(
+    "kind",
+    "The language model. head-modifier needs a parsed corpus.",
+    "markov",
+    ("markov", "head-modifier", "bag-of-words"),
+    requires={"head-modifier": "parse"},
+)
+CONTEXT = Parameter(
+    "context",
+    "How much of the context counts. In a tree, both sides are the head's modifiers, and whole adds what is "
+    "above it.",
+    "whole",
+    ("whole", "both-sides", "left", "right"),
+)
+
+_counted = partial(
+    Model,
+    module="modeling.scorers.generative",
+    needs="corpus",
+    citation=CITATION,
+    family="Corpus language models",
+    learns=True,
+    requires="text",
+)
+
+ENTRIES = [
+    _counted(
+        name="sentence-probability",
+        summary="Asks a Markov or head-modifier model of the space's corpus how probable the text is.",
+        function="sentence_probability",
+        measures={Task.PLAUSIBILITY: "The text's log probability as a sentence of the corpus, in nats."},
+        parameters=(KIND, Parameter("slor", "Correct for the text's length and its words' rarity.", False)),
+    ),
+    _counted(
+        name="context-kl",
+        summary="Takes a phrase to mean its distribution over contexts, in a language model of the corpus.",
+        function="context_kl",
+        measures={
+            Task.ENTAILMENT: "Minus the KL divergence of the premise's contexts from the hypothesis's."
+        },
+        parameters=(KIND, CONTEXT),
+    ),
+]
