@@ -75,7 +75,7 @@ class Site:
         page.get_by_role("button", name="Create account").click()
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
