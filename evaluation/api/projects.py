@@ -7,6 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from composes_web.downloads import download
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
 from composes_web.jobs.models import Job
@@ -16,7 +17,6 @@ from composes_web.tables import write_table
 from evaluation.api.fields import Input
 from evaluation.api.resource import TABLE, Download, Filters, InProject, Resource
 from evaluation.services import picks, unrated_jobs
-from judgments.views.exports import download
 
 
 class ProjectSerializer(serializers.ModelSerializer):

@@ -10,8 +10,8 @@ from composes_web.projects.models import Role
 from evaluation.api.fields import Input, Reference, fields_like, submit, take
 from evaluation.api.resource import InStudy, Resource
 from evaluation.models import Publication, Run
+from evaluation.release_form import ReleaseForm
 from evaluation.services import publications
-from evaluation.views.publishing import ReleaseForm
 from judgments.models import Study
 
 

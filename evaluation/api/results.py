@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from composes_web.errors import UserError
 from composes_web.projects.models import Role
 from composes_web.tables import FORMATS
+from evaluation import downloads
 from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.api.fields import Input, Reference, fields_like, submit
 from evaluation.api.projects import JobSerializer
@@ -21,8 +22,6 @@ from evaluation.api.resource import FILE, TABLE, Download, InStudy, Resource
 from evaluation.api.stimuli import ModelChoice
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import analyses, runs
-from evaluation.views import reports
-from evaluation.views.downloads import download_table
 from judgments.models import Study
 
 SHARED = ("id", "study", "job", "created_at")
@@ -101,25 +100,25 @@ class Runs(Results):
         run, _ = self.row(), self.asked(Download)
         if not run.scores:
             raise UserError("The run has no scores until its job is done.")
-        return download_table(request, run.study, f"run-{pk}-scores", run.scores)
+        return downloads.download_table(request, run.study, f"run-{pk}-scores", run.scores)
 
     @extend_schema(responses=FILE)
     @action(["get"], detail=True)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
         """Download the self-contained HTML report."""
-        return reports.html_of(request, self.row())
+        return downloads.run_report(request, self.row())
 
     @extend_schema(parameters=[ReportTable], responses=TABLE)
     @action(["get"], detail=True)
     def table(self, request: Request, pk: str) -> HttpResponseBase:
         """Download one of the report's tables."""
-        return reports.table_of(request, self.row(), self.asked(ReportTable)["name"])
+        return downloads.run_table(request, self.row(), self.asked(ReportTable)["name"])
 
     @extend_schema(parameters=[Replication], responses=FILE)
     @action(["get"], detail=True)
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """Download the replication archive."""
-        return reports.archive_of(request, self.row(), **self.asked(Replication))
+        return downloads.run_archive(request, self.row(), **self.asked(Replication))
 
 
 class Deletable(Results):

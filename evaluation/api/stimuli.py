@@ -10,6 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from composes_web.downloads import download
 from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import clean_text, load_bytes
@@ -23,7 +24,6 @@ from judgments.design import spec
 from judgments.importing.stimuli import FIELDS, MAX_LABEL, MAX_TEXT
 from judgments.models import Stimulus, StimulusSet
 from judgments.services import exports, stimulus_sets
-from judgments.views.exports import download
 
 MAX_MODELS = 100
 ROLES = [role.value for role in spec.Role]

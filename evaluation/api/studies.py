@@ -4,13 +4,14 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.http import HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from composes_web.downloads import attachment, download
 from composes_web.errors import UserError
 from composes_web.projects.models import Role
 from composes_web.stimuli import Task
@@ -27,7 +28,6 @@ from judgments.importing.ratings import read_ratings
 from judgments.importing.sources import open_source
 from judgments.models import Fielding, Study
 from judgments.services import archives, exports, fieldings, links, places, rating_import, studies
-from judgments.views.exports import download
 
 
 def _texts(**options: Any) -> serializers.ListField:
@@ -271,8 +271,8 @@ class Studies(Resource):
     @action(["get"], detail=True)
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """Download the whole study as a zip file."""
-        pieces = archives.archive_pieces(self.row(Role.EDITOR), actor=request.user)
-        return StreamingHttpResponse(pieces, content_type="application/zip")
+        pieces = archives.archive_pieces(study := self.row(Role.EDITOR), actor=request.user)
+        return attachment(pieces, f"{study.slug}.zip", "application/zip")
 
 
 def _collected(study: Study) -> Study:

@@ -7,6 +7,8 @@ from rest_framework.routers import SimpleRouter
 from evaluation.api import (
     datasets,
     experiments,
+    members,
+    panels,
     people,
     projects,
     publishing,
@@ -21,11 +23,13 @@ from evaluation.api import (
 router = SimpleRouter()
 for prefix, calls in {
     "projects": projects.Projects,
+    "members": members.Members,
     "stimulus-sets": stimuli.StimulusSets,
     "stimuli": stimuli.Stimuli,
     "studies": studies.Studies,
     "participants": people.Participants,
     "ratings": people.Ratings,
+    "panels": panels.Panels,
     "datasets": datasets.Datasets,
     "corpora": spaces.Corpora,
     "spaces": spaces.Spaces,

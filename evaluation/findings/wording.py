@@ -77,7 +77,7 @@ def run_conclusion(result: Row) -> list[str]:
         sentences.append(
             "Since a model was trained on the ratings, every figure is for the test split alone."
         )
-    elif best.get("training"):
+    elif best.get("training") and not best["settings"].get("study"):
         sentences.append("It was trained on this study’s ratings, and is scored on held-out stimuli only.")
     if result["measure"] == "accuracy":
         sentences += [

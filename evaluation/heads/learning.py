@@ -65,15 +65,18 @@ class HeldOut:
 def held_out(
     head: Head, blocks: Sequence[Floats], data: HumanData, *, seed: int, progress: Progress
 ) -> HeldOut:
-    """Nothing about a part's test stimuli reaches its scaling, its choice of settings or its weights."""
+    """Nothing about a part's test stimuli reaches its scaling, its choice of settings or its weights.
+
+    If the blocks have more rows than `data` has stimuli, the head trains on those and scores the rest.
+    """
     stimuli, rng = data.stimuli, np.random.default_rng(seed)
     label = stimuli["label"].to_numpy()
     targets = np.eye(len(data.labels))[label] if data.labels else data.human[:, None]
     covered = np.isfinite(np.hstack(blocks).sum(axis=1))
-    usable = covered & (label >= 0 if data.labels else np.isfinite(data.human))
-
-    predictions, tested, sizes = np.full(targets.shape, np.nan), np.zeros(len(label), bool), []
-    parts = head.split(stimuli, data.task, seed)
+    rated, others = np.split(np.arange(len(covered)), [len(stimuli)])
+    usable = covered[rated] & (label >= 0 if data.labels else np.isfinite(data.human))
+    predictions, tested = np.full((len(covered), targets.shape[1]), np.nan), np.zeros(len(covered), bool)
+    parts, sizes = [(rated, others)] if len(others) else head.split(stimuli, data.task, seed), []
     for done, (train, test) in enumerate(parts):
         progress(done / len(parts), "Training on the ratings")
         tested[test] = True

@@ -1,4 +1,4 @@
-"""The registry's heads: each gathers its features, and is trained and scored on a study's own ratings."""
+"""The registry's heads: each gathers its features, and is trained on a study's ratings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from evaluation.findings.data import HumanData
 from evaluation.findings.run import NOT_TESTED, Progress
 from evaluation.heads import features, learning
 from evaluation.stats.correlations import Floats
+from evaluation.stats.folds import words
 from modeling import text
 from modeling.models import Space
 from modeling.registry import Setup
@@ -42,7 +43,10 @@ class Design:
 def score(
     setup: Setup, data: HumanData, context: Context, *, seed: int, base: Sequence[Score] | None
 ) -> tuple[list[Score], str]:
-    """Held-out scores, and a sentence on how they came about. `base` is another model's, if it takes one."""
+    """Held-out scores, and a sentence on how they came about. `base` is another model's, if it takes one.
+
+    The context's stimuli are those of `data`, and then, if the setup names a study, the ones to score.
+    """
     if setup.model.name == "overlap-head":
         design = _overlap_head(context, base)
     elif readers := pretrained.open_readers(setup, context.progress):
@@ -60,7 +64,18 @@ def score(
         named = dict(zip(data.labels, predicted, strict=True)) if data.labels else None
         return Score(predicted[0], probabilities=named, backoffs=base[row].backoffs if base else ())
 
-    return [of(row) for row in range(len(context.stimuli))], _account(design.head, found)
+    rows, rated = range(len(context.stimuli)), len(data.stimuli)
+    if not (study := setup.settings.get("study")):
+        return list(map(of, rows)), _account(design.head, found)
+    keys = [_key(stimulus, context.task) for stimulus in context.stimuli]
+    seen = set(keys[:rated])
+    scores = [Score(None, f"it is in {study}") if keys[row] in seen else of(row) for row in rows[rated:]]
+    return scores, f"Trained on {sum(found.trained_on):,} stimuli of {study}, none of which it scores."
+
+
+def _key(stimulus: PlainStimulus, task: Task) -> frozenset[tuple[str, ...]]:
+    """A stimulus is the same in any letter case or punctuation, and a pair in either order."""
+    return frozenset(tuple(words(side)) for side in sides(stimulus, task))
 
 
 def _account(head: learning.Head, found: learning.HeldOut) -> str:

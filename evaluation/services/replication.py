@@ -18,8 +18,8 @@ from evaluation.models import Analysis, Run
 from evaluation.picking import report as picked
 from evaluation.reports import codebook
 from evaluation.reports.for_r import Refit
-from evaluation.services import analyses, human, records, reports, running, runs, trial_data
-from evaluation.services.scoring import score_all
+from evaluation.services import analyses, human, records, reports, runs, trial_data
+from evaluation.services.scoring import score_all, stimuli_of
 from evaluation.stats import mixed
 from evaluation.stats.mixed.nested import added_models
 from judgments.models import Study
@@ -122,7 +122,7 @@ def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
         overlap = score_all(
             project=run.study.project,
             models=[regression.OVERLAP],
-            stimuli=running.stimuli_of(data, run.study),
+            stimuli=stimuli_of(data, run.study),
             task=data.task,
             space="",
             progress=lambda share, message: None,

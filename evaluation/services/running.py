@@ -12,7 +12,6 @@ from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings import wording
-from evaluation.findings.data import HumanData
 from evaluation.findings.people import stimulus_table
 from evaluation.findings.run import evaluate, score_columns
 from evaluation.heads.splits import has_test_split
@@ -20,10 +19,9 @@ from evaluation.models import Run
 from evaluation.picking import report as picked
 from evaluation.services import across, human, picks, records, runs
 from evaluation.services.score_memory import Memory
-from evaluation.services.scoring import bracketings, plain_stimulus, score_all
+from evaluation.services.scoring import score_all, stimuli_of
 from evaluation.services.tables import as_json
 from evaluation.stats.bootstrap import RESAMPLES
-from judgments.models import Study
 from judgments.services import fingerprints
 from modeling.models import Space
 from modeling.registry import get_setup
@@ -47,7 +45,9 @@ def execute(attempt: Attempt, run_id: int) -> None:
     setups = runs.setups_of(run.model_names, data.task)
     # Beside a head, every model is judged on the test split. With labels, that is so in any run.
     split = (
-        any(s.model.needs == "ratings" for s in setups) and has_test_split(data.stimuli) and not data.labels
+        any(s.model.needs == "ratings" and not s.settings.get("study") for s in setups)
+        and has_test_split(data.stimuli)
+        and not data.labels
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
     stimuli, memory = stimuli_of(data, study), _memory(run)
@@ -121,15 +121,6 @@ def _encoder_name() -> str:
     """Of a folder, only its own name: a report can be published, and the server's paths are private."""
     name = settings.COMPOSES_ENCODER
     return Path(name).name if Path(name).is_absolute() or name.startswith(".") else name
-
-
-def stimuli_of(data: HumanData, study: Study) -> list[PlainStimulus]:
-    rows = data.stimuli[["text", "text2", "context", "direction", "extra"]].to_numpy()
-    marked = study.stimulus_set.marks_target
-    return [
-        plain_stimulus(*texts, *bracketings(extra)[:: -1 if direction == "reverse" else 1], marked=marked)
-        for *texts, direction, extra in rows
-    ]
 
 
 def _describe(model: dict[str, Any], task: Task, stimuli: list[PlainStimulus]) -> None:

@@ -7,11 +7,13 @@ from django.db import transaction
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
+from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.models import Run
 from evaluation.services import uploads
 from judgments.models import Study
 from judgments.services.fingerprints import fingerprint
+from judgments.services.studies import get_study
 from modeling.registry import Setup, default_models, get_setup
 from modeling.services import scoring
 
@@ -33,6 +35,16 @@ def base_of(setup: Setup) -> Setup | None:
     if base and base.model.needs == "ratings":
         raise UserError(f"The base of {setup.model.name} cannot itself be trained on the ratings.")
     return base
+
+
+def teacher_of(project: Project, setup: Setup) -> Study | None:
+    """The study that a head is trained on, if it names one."""
+    if setup.model.needs != "ratings" or not (slug := setup.settings.get("study")):
+        return None
+    study = get_study(project, str(slug))
+    if study.task != setup.task or not has_data(study):
+        raise UserError(f'"{study}" has no ratings of {setup.task} to train {setup.model.name} on.')
+    return study
 
 
 def setups_of(names: Sequence[str], task: Task) -> list[Setup]:
@@ -69,6 +81,7 @@ def start(
     setups = setups_of(names, Task(study.task))
     scoring.check(project=study.project, models=[s.name for s in setups], task=Task(study.task), space=space)
     for setup in setups:
+        teacher_of(study.project, setup)
         if setup.model.needs == "upload":
             uploads.of(study.project, setup)
     nested = nests_by_default(study) if nested is None else nested

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from composes_web.tables import name_key
 from evaluation.findings.data import HumanData
 from evaluation.findings.run import Progress, Scored
-from evaluation.services import heads, runs, score_memory, uploads
+from evaluation.services import heads, human, runs, score_memory, uploads
 from evaluation.services.heads import Context
 from evaluation.stats.correlations import round_scores
+from judgments.models import Study
 from modeling.models import Space
 from modeling.registry import Setup, get_setup
 from modeling.scorers import Score
@@ -81,7 +83,14 @@ def _scores(
     project, stimuli, task, space, progress = context
     if setup.model.needs == "upload":
         return uploads.score(uploads.of(project, setup), stimuli), ""
-    if setup.model.needs == "ratings" and ratings:
+    if setup.model.needs == "ratings":
+        if teacher := runs.teacher_of(project, setup):
+            ratings = human.load(teacher)
+            context = context._replace(stimuli=[*stimuli_of(ratings, teacher), *stimuli])
+        elif ratings is None:
+            name = setup.model.name
+            how = f"Name one, as in {name}:study=SLUG." if "study" in setup.settings else "Use it in a run."
+            raise UserError(f"{name} is trained on a study’s ratings. {how}")
         base = runs.base_of(setup)
         given = _scores(base, context, None, seed, memory)[0] if base else None
         return heads.score(setup, ratings, context, seed=seed, base=given)
@@ -92,6 +101,15 @@ def _scores(
         )
 
     return score(stimuli) if memory is None else score_memory.recall(memory, setup, space, stimuli, score), ""
+
+
+def stimuli_of(data: HumanData, study: Study) -> list[PlainStimulus]:
+    rows = data.stimuli[["text", "text2", "context", "direction", "extra"]].to_numpy()
+    marked = study.stimulus_set.marks_target
+    return [
+        plain_stimulus(*texts, *bracketings(extra)[:: -1 if direction == "reverse" else 1], marked=marked)
+        for *texts, direction, extra in rows
+    ]
 
 
 def bracketings(extra: Mapping[str, Any]) -> tuple[str, str]:

@@ -82,7 +82,8 @@ def _summary(name: str, scored: Scored) -> Record:
     functions = sorted(
         ((*each, stimuli) for each, stimuli in used.items()), key=lambda f: (f[1], -f[2], f[0])
     )
-    return {key: row[key] for key in ("name", "coverage", "covered", "backed_off", "origin")} | {
+    return {key: row[key] for key in ("name", "coverage", "covered", "backed_off")} | {
+        "origin": f"{scored.origin} {scored.training}".strip(),
         "not_covered": list(row["not_covered"].items()),
         "backoffs": list(row["backoffs"].items()),
         "functions": functions,

@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponseBase
 
+from composes_web.downloads import download
 from composes_web.pages import page, render_page
 from composes_web.projects import access
 from composes_web.tables import write_table
 from evaluation.services import across
-from judgments.views.exports import download
 
 
 @page

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
@@ -12,10 +12,10 @@ from composes_web.projects import access
 from composes_web.projects.models import Role
 from evaluation.analyses import display, plots
 from evaluation.analysis_forms import FormulaForm, PowerForm
+from evaluation.downloads import download_json, download_table
 from evaluation.models import Analysis, PowerAnalysis
 from evaluation.services import analyses, runs
 from evaluation.services.analyses import Stored
-from evaluation.views.downloads import download_table
 from judgments.models import Study
 from judgments.services.fingerprints import fingerprint
 
@@ -101,10 +101,9 @@ def effects(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 
 @page
-def result(request: HttpRequest, model: type[Stored], pk: int) -> HttpResponse:
+def result(request: HttpRequest, model: type[Stored], pk: int) -> HttpResponseBase:
     row = access.get_scoped(request, model, pk=pk, result__isnull=False)
-    headers = {"Content-Disposition": f'attachment; filename="{row.study.slug}-{row.route}-{row.pk}.json"'}
-    return JsonResponse(row.result, json_dumps_params={"indent": 1}, headers=headers)
+    return download_json(request, row.study, f"{row.route}-{row.pk}", row.result)
 
 
 @page

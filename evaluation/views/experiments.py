@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from composes_web.downloads import download
 from composes_web.errors import UserError
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access, audit
@@ -20,7 +21,6 @@ from evaluation.experiments.entry import Experiment, Source, Table
 from evaluation.models import ExperimentRun
 from evaluation.services import experiments
 from judgments.forms.importing import ENCODINGS
-from judgments.views.exports import download
 from modeling.model_form import setting_field
 from modeling.models import Space
 from modeling.services import scoring

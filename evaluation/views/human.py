@@ -9,8 +9,8 @@ from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects import access
 from evaluation import dashboard
+from evaluation.downloads import download_table
 from evaluation.services import analyses, human_results, runs
-from evaluation.views.downloads import download_table
 from judgments.models import Study
 from judgments.services.fingerprints import fingerprint
 

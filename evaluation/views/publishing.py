@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,28 +9,19 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from composes_web.downloads import attachment
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Role
 from composes_web.rate_limits import Limit, address_of
 from evaluation.models import Publication, Run
+from evaluation.release_form import ReleaseForm
 from evaluation.services import datasets, publications, reports, runs
-from evaluation.views.reports import attachment
 from judgments.models import Study
 
 DOWNLOADS = Limit("release", 30)
 OFFERED_RUNS = 20
 UNLISTED = {"X-Robots-Tag": "noindex", "Referrer-Policy": "no-referrer"}
-
-
-class ReleaseForm(forms.Form):
-    licence = forms.CharField(max_length=200, help_text="Such as CC-BY-4.0 or CC0-1.0.")
-    citation = forms.CharField(
-        max_length=2000, widget=forms.Textarea({"rows": 3}), help_text="How others should cite the data."
-    )
-    allowed = forms.BooleanField(
-        label="The participants’ consent, and any source’s licence, allow this release"
-    )
 
 
 @page

@@ -1,6 +1,5 @@
 """A run's dashboard, and the pages that start one."""
 
-import json
 from typing import Any
 
 from django import forms
@@ -14,9 +13,9 @@ from composes_web.projects import access
 from composes_web.projects.models import Role
 from composes_web.stimuli import Task
 from evaluation import dashboard
+from evaluation.downloads import download_json, download_table
 from evaluation.models import Run
 from evaluation.services import runs, uploads
-from evaluation.views.downloads import download_table
 from judgments.models import Rating, Study, Summary
 from modeling.model_form import ModelsForm
 from modeling.registry import default_models, models_for
@@ -111,9 +110,8 @@ def scores(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 
 @page
-def result(request: HttpRequest, pk: int) -> HttpResponse:
+def result(request: HttpRequest, pk: int) -> HttpResponseBase:
     run = access.get_scoped(request, Run.objects.defer("scores", "sample", "memory"), pk=pk)
     if not run.result:
         raise Http404
-    headers = {"Content-Disposition": f'attachment; filename="{run.study.slug}-run-{pk}.json"'}
-    return HttpResponse(json.dumps(run.result, indent=1), content_type="application/json", headers=headers)
+    return download_json(request, run.study, f"run-{pk}", run.result)

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
+from composes_web.downloads import download
 from composes_web.errors import UserError
 from composes_web.jobs.models import Job
 from composes_web.pages import form_errors, page, render_page
@@ -18,7 +19,6 @@ from composes_web.tables import write_table
 from evaluation.services import uploads
 from evaluation.services.unrated_jobs import HANDLER, start
 from judgments.models import StimulusSet
-from judgments.views.exports import download
 from modeling.model_form import ModelsForm
 from modeling.registry import default_models, models_for
 
@@ -34,7 +34,9 @@ class ScoreForm(ModelsForm):
     typed = forms.CharField(label="Or type them", widget=forms.Textarea({"rows": 4}), required=False)
 
     def __init__(self, data: Any, files: Any, project: Project, task: Task) -> None:
-        offered = [model for model in models_for(task) if model.stands_alone]
+        offered = [
+            model for model in models_for(task) if model.stands_alone or "study" in model.parameters_for(task)
+        ]
         ticked, ready = [*default_models(task), "lexical-function"], uploads.choices(project, task)
         super().__init__(data, files, project=project, task=task, offered=offered, ticked=ticked, ready=ready)
         fields = dict[str, Any](self.fields)

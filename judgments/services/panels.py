@@ -1,7 +1,7 @@
 """An expert panel: label blind, compare and revise, settle, and publish a gold set."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
+from composes_web.tables import write_table
 from judgments.design.scales import Kind
 from judgments.design.trials import group
 from judgments.models import Panel, Ruling, StimulusSet, Study, Summary, Vote
@@ -203,3 +204,14 @@ def delete_panel(panel: Panel, *, actor: Actor = None) -> None:
     detail = f"{panel.votes.count()} labels"
     audit.record(project=panel.project, actor=actor, action="deleted panel", subject=panel, detail=detail)
     panel.delete()
+
+
+def export_labels(panel: Panel, format: str, *, actor: Actor = None) -> Iterator[bytes]:
+    """Every member's labels, beside the gold ones. None are shown while the panel labels blind."""
+    gold = standing(panel).gold
+    columns = ("item", "condition", "text", "text2", "member", "blind_label", "label", "comment", "gold")
+    fields = [*(f"stimulus__{name}" for name in columns[:4]), "member__username", *columns[5:8], "stimulus"]
+    votes = panel.votes.order_by("stimulus", "member__username").values_list(*fields)
+    audit.record(project=panel.project, actor=actor, action="exported", subject=panel, detail="panel labels")
+    rows = [(*vote[:-1], gold.get(vote[-1], "")) for vote in votes]
+    return write_table(columns, rows, format)

@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
+from composes_web.downloads import attachment
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.access import current_project, get_scoped
 from composes_web.projects.models import Role
@@ -13,9 +14,8 @@ from judgments.services import archives
 @page
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     study = get_scoped(request, Study, Role.EDITOR, pk=pk)
-    headers = {"Content-Disposition": f'attachment; filename="{study.slug}.zip"'}
     pieces = archives.archive_pieces(study, actor=request.user)
-    return StreamingHttpResponse(pieces, content_type="application/zip", headers=headers)
+    return attachment(pieces, f"{study.slug}.zip", "application/zip")
 
 
 @page

@@ -1,20 +1,11 @@
-from collections.abc import Iterator
+from django.http import HttpRequest, HttpResponseBase
 
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
-
+from composes_web.downloads import download
 from composes_web.pages import page, render_page
 from composes_web.projects.access import get_scoped
 from composes_web.tables import FORMATS
 from judgments.models import StimulusSet, Study
 from judgments.services import exports
-
-
-def download(pieces: Iterator[bytes], stem: str, format: str) -> StreamingHttpResponse:
-    name = (slugify(stem, allow_unicode=True) or "table") + FORMATS[format].suffix
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return StreamingHttpResponse(pieces, content_type=FORMATS[format].content_type, headers=headers)
 
 
 @page

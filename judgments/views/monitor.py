@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from composes_web.downloads import download
 from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects.access import get_scoped
@@ -17,7 +18,6 @@ from composes_web.projects.models import Role
 from judgments.design.evidence import is_right
 from judgments.models import Fielding, Participant, Stimulus, Study
 from judgments.services import monitor, places, privacy, quality, stopping
-from judgments.views.exports import download
 
 PAGE_SIZE = 50
 MOST_LISTS_SHOWN = 24

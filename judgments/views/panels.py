@@ -7,17 +7,16 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from composes_web.downloads import download
 from composes_web.errors import UserError
 from composes_web.pages import form_errors, page, render_page
-from composes_web.projects import audit
 from composes_web.projects.access import current_project, get_scoped, user_of
 from composes_web.projects.models import Role
-from composes_web.tables import clean_text, write_table
+from composes_web.tables import clean_text
 from judgments.design.trials import group
 from judgments.forms.panels import PanelForm
 from judgments.models import Panel
 from judgments.services import panels
-from judgments.views.exports import download
 
 PAGE_SIZE = 10
 VIEWS = {"disputed": "Disagreements", "ruled": "Settled", "all": "Everything"}
@@ -147,12 +146,4 @@ def act(request: HttpRequest, pk: int) -> HttpResponse:
 @page
 def export(request: HttpRequest, pk: int) -> HttpResponseBase:
     panel = get_scoped(request, Panel, pk=pk)
-    gold = panels.standing(panel).gold
-    columns = ("item", "condition", "text", "text2", "member", "blind_label", "label", "comment", "gold")
-    fields = [*(f"stimulus__{name}" for name in columns[:4]), "member__username", *columns[5:8], "stimulus"]
-    votes = panel.votes.order_by("stimulus", "member__username").values_list(*fields)
-    audit.record(
-        project=panel.project, actor=request.user, action="exported", subject=panel, detail="panel labels"
-    )
-    rows = [(*vote[:-1], gold.get(vote[-1], "")) for vote in votes]
-    return download(write_table(columns, rows, "csv"), f"panel-{panel.pk}-labels", "csv")
+    return download(panels.export_labels(panel, "csv", actor=request.user), f"panel-{pk}-labels", "csv")

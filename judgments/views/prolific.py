@@ -3,11 +3,11 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from composes_web.downloads import attachment
 from composes_web.errors import UserError
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.models import Role
@@ -80,8 +80,7 @@ def _bonuses(request: HttpRequest, study: Study) -> HttpResponseBase:
     if not form.is_valid():
         raise UserError("Give the bonus as an amount from 0.01 to 1000, such as 1.50.")
     lines = payments.bonus_list(study, **form.cleaned_data, actor=request.user)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}-bonuses.txt") or ""}
-    return StreamingHttpResponse(lines, content_type="text/plain", headers=headers)
+    return attachment(lines, f"{study.slug}-bonuses.txt", "text/plain")
 
 
 @page

@@ -13,6 +13,7 @@ LANGUAGE_MODEL = Parameter(
 NLI_MODEL = Parameter(
     "model", f"The NLI model. {_NAME}", "cross-encoder/nli-MiniLM2-L6-H768", reader="NLI model"
 )
+STUDY = Parameter("study", "The slug of a study to train on. Empty for the one that it is run on.", "")
 
 PRETRAINED, TRAINED = "Pretrained and outside models", "Trained on the ratings"
 HEADS = "evaluation.services.heads"
@@ -77,7 +78,7 @@ ENTRIES = [
         measures=_predicted("from the encoder's vectors", *Task),
         citation="Conneau et al. (2017), Supervised learning of universal sentence representations",
         family=TRAINED,
-        parameters=(replace(ENCODER, name="encoder"),),
+        parameters=(replace(ENCODER, name="encoder"), STUDY),
     ),
     Model(
         name="nli-head",
@@ -87,7 +88,7 @@ ENTRIES = [
         measures=_predicted("from the encoder and the NLI model", Task.SIMILARITY, Task.ENTAILMENT),
         citation="Conneau et al. (2017), Supervised learning of universal sentence representations",
         family=TRAINED,
-        parameters=(replace(ENCODER, name="encoder"), replace(NLI_MODEL, name="nli")),
+        parameters=(replace(ENCODER, name="encoder"), replace(NLI_MODEL, name="nli"), STUDY),
         extra="torch",
     ),
     Model(
@@ -98,7 +99,7 @@ ENTRIES = [
         measures=_predicted("from a model's score, overlap and length", Task.SIMILARITY, Task.ENTAILMENT),
         citation="Paperno, Pham and Baroni (2014), A practical and linguistically-motivated approach",
         family=TRAINED,
-        parameters=(Parameter("base", "The model whose score it takes, or none.", "sif"),),
+        parameters=(Parameter("base", "The model whose score it takes, or none.", "sif"), STUDY),
     ),
     Model(
         name="classifier",

@@ -4,8 +4,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
+from composes_web.downloads import attachment
 from composes_web.errors import UserError
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import audit
@@ -100,8 +100,7 @@ def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     space, ending = get_scoped(request, Space, pk=pk), request.GET.get("format", "")
     chunks = exporting.export(spaces.open_space(space), ending)
     audit.record(project=space.project, actor=request.user, action="exported a space", subject=space)
-    headers = {"Content-Disposition": str(content_disposition_header(True, f"{space}{ending}"))}
-    return StreamingHttpResponse(chunks, content_type="application/octet-stream", headers=headers)
+    return attachment(chunks, f"{space}{ending}", "application/octet-stream")
 
 
 @page

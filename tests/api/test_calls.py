@@ -243,3 +243,35 @@ def test_only_a_call_to_the_api_loads_its_libraries():
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
 
     assert done.stdout == "set()\n"
+
+
+def test_a_panel_goes_from_blind_labels_to_a_gold_set(call, api, make_study):
+    stimuli, colleague = make_study(items=1).stimulus_set, api("viewer")
+    first, second = stimuli.stimuli.values_list("pk", flat=True)
+    new = {"stimulus_set": stimuli.pk, "title": "Gold", "task": "plausibility", "kind": "likert"}
+    names = [call.client.user.username, colleague.user.username]
+    call("POST", "panels/", 400, members=[*names, api("outsider").user.username], **new)
+    path = f"panels/{call('POST', 'panels/', members=names, **new)['id']}/"
+
+    def labels(*given):
+        return [{"stimulus": pk, "label": label} for pk, label in zip((second, first), given, strict=False)]
+
+    call("POST", f"{path}labels/", labels=labels("2", "7"))
+    colleague.post(f"/api/v1/{path}labels/", {"labels": labels("3", "7")}, "application/json")
+    call("GET", f"{path}labels/", 400)
+    assert call("POST", f"{path}open/")["disputed"] == [second]
+    call("POST", f"{path}settle/", labels=labels("3"))
+
+    assert [row["gold"] for row in call("GET", f"{path}labels/?format=json")] == ["7", "7", "3", "3"]
+    gold = Study.objects.get(pk=call("POST", f"{path}publish/")["id"])
+    assert sorted(gold.summaries.values_list("mean", flat=True)) == [3, 7]
+
+
+def test_an_owner_manages_members_but_cannot_leave_a_project_without_one(call, api, project):
+    api("viewer")
+    ids = {row["role"]: row["id"] for row in call("GET", f"members/?project={project.pk}")["results"]}
+
+    assert call("PATCH", f"members/{ids['viewer']}/", role="editor")["role"] == "editor"
+    call("DELETE", f"members/{ids['owner']}/", 400)
+    link = call("POST", "members/invite/", project=project.pk, role="viewer")["link"]
+    assert f"Join {project}" in call.client.get(link).text

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
@@ -143,6 +144,23 @@ def test_a_head_is_cross_validated_on_any_scale(
     assert head[result["measure"]] > 0.25  # The texts end in their condition, which drives the ratings.
 
 
+def test_a_head_of_one_study_scores_other_stimuli(rated_study, finished_run, known_models, truth, tmp_path):
+    study, head = rated_study(), "overlap-head:base=encoder,study=pilot"
+    rated = study.stimulus_set.stimuli.first()
+    pairs = [(f"Sentence {n} {version}", f"Partner {n} {version}") for n in range(50, 60) for version in "ab"]
+    table = pd.DataFrame([*pairs, (f"{rated.text}!", rated.text2.upper())], columns=["text", "text2"])
+    table.to_csv(path := tmp_path / "new.csv", index=False)
+
+    call_command("score", path, task="similarity", model=[head], out=path)
+
+    scored = pd.read_csv(path)
+    assert list(scored[head][:20]) == pytest.approx([1 + 6 * truth(text) for text, _ in pairs], abs=0.5)
+    assert scored[f"{head}_not_covered"][20] == "it is in pilot"
+    assert finished_run(study, models=[head], nested=False).result["models"][0]["covered"] == 0
+    with pytest.raises(UserError, match="overlap-head:study=SLUG"):
+        call_command("score", path, task="similarity", model=["overlap-head"])
+
+
 def test_too_small_a_study_gets_no_scores_and_the_reason(rated_study, finished_run):
     run = finished_run(rated_study(items=4), models=["overlap-head:base=none"])
 
@@ -153,6 +171,7 @@ def test_too_small_a_study_gets_no_scores_and_the_reason(rated_study, finished_r
     ("model", "message"),
     [
         ("overlap-head:base=encoder-head", "cannot itself be trained"),
+        ("overlap-head:study=elsewhere", "elsewhere"),
         ("overlap-head:base=nothing", "There is no model “nothing”"),
         ("encoder-head:encoder=/srv/models", "is not a model's name"),
     ],

@@ -1,0 +1,57 @@
+"""The files of a study's results, for the pages and the API alike. Each goes into the audit trail."""
+
+import json
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponseBase
+
+from composes_web.downloads import attachment, download
+from composes_web.projects import audit
+from composes_web.tables import write_table
+from evaluation.models import Run
+from evaluation.services import reports
+from judgments.models import Study
+
+
+def _record(request: HttpRequest, study: Study, name: str) -> None:
+    audit.record(
+        project=study.project, actor=request.user, action="exported", subject=study.slug, detail=name
+    )
+
+
+def download_table(request: HttpRequest, study: Study, name: str, table: dict[str, Any]) -> HttpResponseBase:
+    """A stored table, in the format that `?format=` names."""
+    chosen = request.GET.get("format", "csv")
+    pieces = write_table(table["columns"], table["data"], chosen)
+    _record(request, study, name)
+    return download(pieces, f"{study.slug}-{name}", chosen)
+
+
+def download_text(request: HttpRequest, study: Study, name: str, text: str, kind: str) -> HttpResponseBase:
+    _record(request, study, name)
+    return attachment([text], f"{study.slug}-{name}", f"{kind}; charset=utf-8")
+
+
+def download_json(request: HttpRequest, study: Study, name: str, result: Any) -> HttpResponseBase:
+    return download_text(request, study, f"{name}.json", json.dumps(result, indent=1), "application/json")
+
+
+def run_report(request: HttpRequest, run: Run) -> HttpResponseBase:
+    page = reports.page(reports.content(run))
+    return download_text(request, run.study, f"run-{run.pk}-report.html", page, "text/html")
+
+
+def run_table(request: HttpRequest, run: Run, name: str) -> HttpResponseBase:
+    if not (table := reports.tables(reports.content(run)).get(name)):
+        raise Http404
+    name = f"run-{run.pk}-{name}"
+    if request.GET.get("format") == "tex":
+        return download_text(request, run.study, f"{name}.tex", table.as_latex(), "application/x-tex")
+    return download_table(request, run.study, name, table.as_data())
+
+
+def run_archive(request: HttpRequest, run: Run, *, questionnaire: bool) -> HttpResponseBase:
+    from evaluation.services import replication
+
+    pieces = replication.archive(run, questionnaire=questionnaire, actor=request.user)
+    return attachment(pieces, f"{run.study.slug}-run-{run.pk}-replication.zip", "application/zip")
