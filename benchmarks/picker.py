@@ -42,7 +42,7 @@ def load(name, models):
 
     from composes_web.command import prepare_database
     from composes_web.projects.services import first_project
-    from evaluation.services import human, running, scoring
+    from evaluation.services import human, scoring
     from modeling.files import quiet
 
     prepare_database()
@@ -52,7 +52,7 @@ def load(name, models):
     study = project.studies.get(slug=name)
     data = human.load(study)
     models = [model for model in models if model != "overlap" or data.task is not Task.PLAUSIBILITY]
-    stimuli = running.stimuli_of(data, study)
+    stimuli = scoring.stimuli_of(data, study)
     scored = scoring.score_all(
         project=project, models=models, stimuli=stimuli, task=data.task, space="", progress=quiet
     )
