@@ -93,7 +93,7 @@ class RecipeForm(forms.Form):
 
 
 class BuildForm(RecipeForm):
-    FIRST = ("name", "corpus", "contexts", "view", "window", "dims")
+    FIRST = ("name", "corpus", "contexts", "view", "subspace", "window", "dims")
 
     name = forms.CharField(max_length=100)
 
@@ -107,7 +107,7 @@ class BuildForm(RecipeForm):
             kinds = [
                 kind
                 for kind in CONTEXTS
-                if option.name in shaping[kind] or (option.name == "smoothing" and kind != "word2vec")
+                if option.name in shaping[kind] or (option.name == "smoothing" and "weight" in shaping[kind])
             ]
             self.fields[option.name].widget.attrs["data-when"] = f"contexts:{','.join(kinds)}"
 

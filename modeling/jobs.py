@@ -17,7 +17,7 @@ from modeling.files import Progress, publishing
 from modeling.models import Corpus, Space, Stored
 from modeling.services import spaces, stored
 from modeling.spaces import importing
-from modeling.spaces.build import Build
+from modeling.spaces.build import Build, plan_build
 from modeling.spaces.recipe import Recipe
 
 S = TypeVar("S", bound=Stored)
@@ -104,7 +104,7 @@ def _build(pk: int) -> Build:
 @lru_cache(maxsize=1)
 def _open_build(corpus: Path, recipe: Recipe, work: Path) -> Build:
     """A worker reads the vocabulary once, not once for each part."""
-    return Build(annotating.Corpus(corpus), recipe, work)
+    return plan_build(annotating.Corpus(corpus), recipe, work)
 
 
 def build(attempt: Attempt, pk: int) -> None:

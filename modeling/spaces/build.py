@@ -212,9 +212,15 @@ class Build:
         return table.rows, vectors, parts | extra
 
 
+def plan_build(corpus: Corpus, recipe: Recipe, work: Path) -> Build:
+    from modeling.strudel.build import StrudelBuild  # It extends Build.
+
+    return (StrudelBuild if recipe.contexts == "strudel" else Build)(corpus, recipe, work)
+
+
 def build_space(corpus: Corpus, recipe: Recipe, *, work: Path, target: Path) -> VectorSpace:
     """Run every step in this process."""
-    build = Build(corpus, recipe, work)
+    build = plan_build(corpus, recipe, work)
     build.prepare()
     for batch in range(len(build.batches)):
         build.count(batch)

@@ -13,6 +13,15 @@ CONTEXTS = {
     "ddist": "Sentence space DDist: words of nearby sentences",
     "dverb": "Sentence space DVerb: verbs of nearby sentences",
     "word2vec": "word2vec",
+    "strudel": "Strudel: nouns by their typed properties",
+}
+SUBSPACES = {
+    "prop": "PROP",
+    "typed-prop": "TYPED-PROP",
+    "common-typed-prop": "COMMON-TYPED-PROP",
+    "taxo-prop": "TAXO-PROP",
+    "functional": "Functional",
+    "baseline": "Hand-picked patterns",
 }
 SENTENCE_SPACES = ("idist", "ddist", "dverb")
 VIEWS = {
@@ -53,12 +62,16 @@ class Recipe:
     window: int = _option(3, "Window", "Words on each side, within the sentence.", limits=(1, 50))
     inflection: bool = _option(False, "Number and tense", "Count a word's own number and tense as contexts.")
     view: str = _option("word", "View", "The rows and columns of a dependency space.", choices=VIEWS)
+    subspace: str = _option(
+        "common-typed-prop", "Sub-space", "The one that gives a Strudel space its vectors.", choices=SUBSPACES
+    )
     words: int = _option(40_000, "Rows", "Keep this many of the commonest words.", limits=(2, 500_000))
     min_count: int = _option(5, "Minimum count", "Leave out words seen less often.", limits=(1, 10**9))
     columns: int | None = _option(
         None,
         "Columns",
-        "Keep this many of the commonest contexts. Usually 10,000; 100,000 dependencies or documents.",
+        "Keep this many of the commonest contexts. Usually 10,000; 100,000 dependencies, documents or "
+        "properties.",
         kind=int,
         limits=(1, 1_000_000),
     )
@@ -107,12 +120,13 @@ class Recipe:
         memory = self.contexts == "dependencies" and self.reduction == "none"
         weight = self.weight or ("lmi" if memory else "tfidf" if self.contexts == "documents" else "ppmi")
         usual_smoothing = 0.75 if weight == "ppmi" else 1.0
+        wide = self.contexts in ("dependencies", "documents", "strudel")
         return replace(
             self,
             weight=weight,
             smoothing=usual_smoothing if self.smoothing is None else self.smoothing,
-            columns=self.columns or (100_000 if self.contexts in ("dependencies", "documents") else 10_000),
-            phrases=self.phrases and self.rows_are_words and self.contexts != "word2vec",
+            columns=self.columns or (100_000 if wide else 10_000),
+            phrases=self.phrases and self.rows_are_words and self.contexts not in ("word2vec", "strudel"),
         )
 
     @property
@@ -129,8 +143,12 @@ class Recipe:
 
     def in_effect(self) -> dict[str, Any]:
         """The options that shape this space."""
+        if self.contexts == "strudel":
+            own = ("contexts", "subspace", "words", "min_count", "columns")
+            return {name: getattr(self, name) for name in own}
         counted = self.contexts != "word2vec"
         applies = {
+            "subspace": False,
             "window": self.contexts in ("window", "word2vec"),
             "inflection": self.contexts == "window",
             "view": self.contexts == "dependencies",

@@ -1,0 +1,1 @@
+"""Strudel: concepts described by typed properties (Baroni, Murphy, Barbu and Poesio 2010)."""
