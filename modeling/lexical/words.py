@@ -1,0 +1,55 @@
+"""The words of a user's list, as unit vectors."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from composes_web.errors import UserError
+from modeling.registry.entry import SPACE_FEATURES
+from modeling.spaces.lookup import read_texts
+from modeling.spaces.recipe import Recipe
+from modeling.spaces.store import Matrix, VectorSpace, dense, row_norms
+
+
+def refusal(feature: str) -> UserError:
+    return UserError(f"This task needs {SPACE_FEATURES[feature]}.")
+
+
+def has_words(space: VectorSpace) -> bool:
+    return Recipe(**space.manifest.get("recipe", {})).rows_are_words
+
+
+def normalised(matrix: Matrix) -> Matrix:
+    """A sparse matrix stays sparse, and a row of zeros stays as it is."""
+    norms = row_norms(matrix)
+    return sparse.diags_array(1 / np.where(norms > 0, norms, 1)) @ matrix
+
+
+class Words:
+    """`places` numbers the covered texts, each the sum of its words. `obstacles` explains the others."""
+
+    def __init__(self, space: VectorSpace, texts: Iterable[str]) -> None:
+        if not has_words(space):
+            raise refusal("words")
+        readings = read_texts(space, texts)
+        self.obstacles = {text: each.obstacle for text, each in readings.items() if each.obstacle}
+        self.labels = {text: each.labels for text, each in readings.items() if not each.obstacle}
+        self.places = {text: place for place, text in enumerate(self.labels)}
+        parts = [label for labels in self.labels.values() for label in labels]
+        if sparse.issparse(space.vectors):
+            units = normalised(space.vectors[np.array([space.index[label] for label in parts], np.intp)])
+        else:
+            units = np.array([space.unit(label) for label in parts]).reshape(-1, space.vectors.shape[1])
+        starts = np.cumsum([0, *map(len, self.labels.values())])
+        sums = np.ones(len(parts)), np.arange(len(parts)), starts
+        self.vectors = normalised(sparse.csr_array(sums, shape=(len(self.places), len(parts))) @ units)
+
+    def obstacle(self, texts: Iterable[str]) -> str:
+        return "; ".join(dict.fromkeys(self.obstacles[text] for text in texts if text in self.obstacles))
+
+    def of(self, texts: Iterable[str]) -> Matrix:
+        return self.vectors[np.array([self.places[text] for text in texts], np.intp)]
+
+    def cosines(self, text: str, others: Iterable[str]) -> np.ndarray:
+        return dense(self.of(others) @ self.of([text]).T)[:, 0]
