@@ -1,7 +1,7 @@
 from django.urls import path
 
 from modeling.models import Corpus, Space
-from modeling.views import corpora, playground, spaces
+from modeling.views import corpora, playground, spaces, strudel
 
 urlpatterns = [
     path("corpus/add/", corpora.add, name="corpus-add"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("space/default/", spaces.default, name="space-default"),
     path("space/<int:pk>/", spaces.detail, name="space"),
     path("space/<int:pk>/export/", spaces.export, name="space-export"),
+    path("space/<int:pk>/strudel/", strudel.concepts, name="space-strudel"),
     path("space/<int:pk>/delete/", corpora.delete, {"model": Space}, name="space-delete"),
     path("models/", spaces.models, name="models"),
     path("playground/", playground.playground, name="playground"),

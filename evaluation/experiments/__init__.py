@@ -5,10 +5,11 @@ their functions in `work`.
 """
 
 from composes_web.errors import UserError
-from evaluation.experiments import generative, morphology
+from evaluation.experiments import generative, lexical, morphology
 from evaluation.experiments.entry import Experiment
 
 _TOPICS: list[list[Experiment]] = [
+    lexical.EXPERIMENTS,
     generative.EXPERIMENTS,
     morphology.EXPERIMENTS,
 ]

@@ -53,7 +53,9 @@ def cluster(vectors: Matrix, count: int, seed: int = 0) -> np.ndarray:
     size = vectors.shape[0]
     if size > MOST_WORDS:
         raise UserError(f"Cluster at most {MOST_WORDS:,} words at a time.")
-    if not 0 < count <= size:
+    if count < 1:
+        raise UserError("Ask for at least one cluster.")
+    if count > size:
         raise UserError(f"The space covers {size:,} of the words, which is too few for {count:,} clusters.")
     cosines, rng = dense(vectors @ vectors.T), np.random.default_rng(seed)
     groups = [(np.arange(size), *_bisect(cosines, rng))]

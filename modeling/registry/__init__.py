@@ -7,7 +7,16 @@ import re
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
-from modeling.registry import baselines, composition, generative, modern, morphology, networks, plugins
+from modeling.registry import (
+    baselines,
+    composition,
+    generative,
+    modern,
+    morphology,
+    networks,
+    plugins,
+    strudel,
+)
 from modeling.registry.entry import Model, Parameter, Setup
 
 __all__ = ["MODELS", "Model", "Parameter", "Setup", "default_models", "get_setup", "models_for"]
@@ -16,6 +25,7 @@ _ENTRIES = [
     *baselines.ENTRIES,
     *composition.ENTRIES,
     *networks.ENTRIES,
+    *strudel.ENTRIES,
     *generative.ENTRIES,
     *morphology.ENTRIES,
     *modern.ENTRIES,

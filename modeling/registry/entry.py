@@ -18,7 +18,12 @@ SPACE_FEATURES = {
     "english": "a space of English words, with up to 1,024 dimensions",
     "text": "a space's corpus: build a space from a corpus, and keep that corpus",
     "parse": "a parsed corpus: build a space from one that was added with --parse, or from CoNLL-U files",
-    "counts": "a space's counts: build one from a corpus, with any contexts but word2vec",
+    "counts": "a space's counts: build one from a corpus, with any contexts but word2vec or Strudel",
+    "words": "a space whose rows are words: use the default one, or build one with the usual contexts",
+    "fillers": "a corpus's verbs and their nouns: build a space from a corpus, with phrase vectors",
+    "links": "words joined by links: build a space with Strudel or dependency contexts",
+    "dependencies": "subjects and objects: build a space with dependency contexts from a parsed corpus",
+    "strudel": "a Strudel space: build one from a tagged corpus, with Strudel contexts",
 }
 MOST_DIMS = 1024  # A function has the square of this many weights.
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

@@ -10,6 +10,7 @@ REQUIREMENTS = {
     "corpus": "a corpus",
     "counts": "counts",
     "english": "English",
+    "strudel": "Strudel",
     "text": "its corpus",
 }
 

@@ -8,16 +8,18 @@ import numpy as np
 
 from composes_web.stimuli import PlainStimulus, Task
 from modeling import measures
-from modeling.composition.examples import unit_rows, word_vectors
+from modeling.composition.examples import word_vectors
 from modeling.composition.plan import Join
 from modeling.composition.uses import uses_of
 from modeling.files import Progress, quiet
 from modeling.grammar import Parser
 from modeling.grammar.tree import Node
+from modeling.lexical.words import normalised
 from modeling.scorers import Score
+from modeling.scorers.additive import CACHED_NUMBERS
 from modeling.scorers.composed import function_name, read_trees
 from modeling.scorers.vectors import conclude, sides_of
-from modeling.spaces.store import VectorSpace, dense
+from modeling.spaces.store import VectorSpace
 from modeling.text import is_function_word
 
 # The corpus's kind of phrase for each construction that selects a noun.
@@ -60,6 +62,32 @@ def _score_slots(
     return [scores[side] for side in sides]
 
 
+def prototype_fit(space: VectorSpace, fillers: int) -> Callable[[Join], float]:
+    """A prototype is the sum of the unit vectors of a slot's fillers with the highest LMI."""
+
+    @lru_cache(min(PROTOTYPES_IN_MEMORY, CACHED_NUMBERS // space.manifest["dims"]))
+    def typical(kind: str, functor: str) -> tuple[np.ndarray, np.ndarray]:
+        nouns = uses_of(space).typical(kind, functor, fillers + 1)
+        return nouns, normalised(space.vectors[nouns[:fillers]]).sum(axis=0)
+
+    def fit(slot: Join) -> float:
+        nouns, prototype = typical(slot.construction, slot.functor)
+        noun = word_vectors(space, [slot.argument])[0]
+        if space.index.get(slot.argument) in nouns[:fillers]:
+            if len(nouns) == 1:
+                return math.nan
+            prototype = prototype - noun + sum(space.unit(space.words[row]) for row in nouns[fillers:])
+        return measures.cosine(noun, prototype)
+
+    return fit
+
+
+def times_seen(space: VectorSpace, slot: Join) -> float:
+    """NaN for a slot that the corpus never fills."""
+    nouns, counts = uses_of(space).fillers(slot.construction, slot.functor)
+    return counts[nouns == space.index.get(slot.argument)].sum() if len(nouns) else math.nan
+
+
 def preference(
     stimuli: Sequence[PlainStimulus],
     task: Task,
@@ -69,23 +97,7 @@ def preference(
     parser: Parser | None = None,
     fillers: int = 20,
 ) -> list[Score]:
-    """A prototype is the sum of the unit vectors of a slot's fillers with the highest LMI."""
-
-    @lru_cache(PROTOTYPES_IN_MEMORY)
-    def typical(kind: str, functor: str) -> tuple[np.ndarray, np.ndarray]:
-        nouns = uses_of(source).typical(kind, functor, fillers + 1)
-        return nouns, unit_rows(dense(source.vectors[nouns[:fillers]])).sum(axis=0)
-
-    def fit(slot: Join) -> float:
-        (nouns, prototype), noun = (
-            typical(slot.construction, slot.functor),
-            word_vectors(source, [slot.argument])[0],
-        )
-        if source.index.get(slot.argument) in nouns[:fillers]:
-            prototype = prototype - noun + sum(source.unit(source.words[row]) for row in nouns[fillers:])
-        return measures.cosine(noun, prototype)
-
-    return _score_slots(stimuli, source, parser, progress, fit)
+    return _score_slots(stimuli, source, parser, progress, prototype_fit(source, fillers))
 
 
 def pair_count(
@@ -96,8 +108,4 @@ def pair_count(
     *,
     parser: Parser | None = None,
 ) -> list[Score]:
-    def fit(slot: Join) -> float:
-        nouns, counts = uses_of(source).fillers(slot.construction, slot.functor)
-        return math.log1p(counts[nouns == source.index.get(slot.argument)].sum()) if len(nouns) else math.nan
-
-    return _score_slots(stimuli, source, parser, progress, fit)
+    return _score_slots(stimuli, source, parser, progress, lambda slot: math.log1p(times_seen(source, slot)))

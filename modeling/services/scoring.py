@@ -22,7 +22,7 @@ __all__ = ["Score", "check", "features", "score"]
 def features(space: Space | None) -> set[str]:
     """What a space holds besides word vectors. None is the default space, made or not."""
     if space is None or space.origin == Space.Origin.ENCODED:
-        return {"phrases", "english"}
+        return {"phrases", "english", "words"}
     english = space.language == "en" and space.facts.get("dims", 0) <= MOST_DIMS
     held = {
         **dict.fromkeys(["phrases", "corpus"], english and space.facts.get("phrases")),
@@ -30,6 +30,10 @@ def features(space: Space | None) -> set[str]:
         "english": english,
         "text": space.corpus,
         "parse": space.corpus and space.corpus.facts.get("parsed"),
+        "words": space.of_words,
+        "fillers": space.facts.get("phrases"),
+        "links": space.recipe.get("contexts") in ("dependencies", "strudel"),
+        **{kind: space.recipe.get("contexts") == kind for kind in ("dependencies", "strudel")},
     }
     return {name for name, present in held.items() if present}
 

@@ -19,6 +19,8 @@ from modeling.strudel.patterns import Lexicon
 from modeling.strudel.ranking import Properties
 
 LEAST_FUNCTIONAL_COSINE = 0.15
+# A rarer noun has so few properties that one shared by accident makes it a close neighbour.
+LEAST_NEIGHBOUR_FREQUENCY = 1e-6
 
 
 class Subspace(VectorSpace):
@@ -27,7 +29,7 @@ class Subspace(VectorSpace):
     def __init__(self, space: VectorSpace, name: str) -> None:
         self.name = name
         super().__init__(space.folder)
-        self.manifest["dims"] = self.vectors.shape[1]
+        self.manifest["dims"] = max(self.vectors.shape[1], 1)
 
     def part(self, name: str) -> Any:
         return super().part(f"{self.name}-{name}" if self.has(f"{self.name}-{name}") else name)
@@ -72,6 +74,7 @@ class Strudel:
         self.lexicon = Lexicon(**space.part("lexicon")[0])
         self.pairs = Properties(*(space.part(f"pairs-{name}") for name in Properties._fields))
         self.index = {word: row for row, word in enumerate(space.words)}
+        self.rare = [word for word, share in space.probabilities.items() if share < LEAST_NEIGHBOUR_FREQUENCY]
         self._subspace = cache(lambda name: Subspace(space, name))
 
     def subspace(self, name: str) -> VectorSpace:
@@ -105,7 +108,9 @@ class Strudel:
     def neighbours(self, noun: str, subspace: str, count: int) -> list[tuple[str, float]]:
         """Those that share a property with it; in the functional sub-space, only the close ones."""
         space, least = self.subspace(subspace), LEAST_FUNCTIONAL_COSINE * (subspace == "functional")
-        nearest = space.nearest(space.unit(noun), count, skip=[noun]) if noun in space.index else []
+        if noun not in space.index:
+            return []
+        nearest = space.nearest(space.unit(noun), count, skip=[noun, *self.rare])
         return [(word, cosine) for word, cosine in nearest if cosine > 0 and cosine >= least]
 
     def clusters(self, words: Iterable[str], count: int, *, subspace: str = "", seed: int = 0) -> Clustering:

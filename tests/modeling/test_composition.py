@@ -21,7 +21,9 @@ from modeling.spaces.recipe import Recipe
 from modeling.spaces.store import write_space
 
 AN = "adjective-noun"
-COMPOSING = [m for m in MODELS.values() if m.needs == "space" and not m.extra and m.name != "affix"]
+COMPOSING = [
+    m for m in MODELS.values() if m.needs == "space" and not m.extra and m.name not in ("affix", "strudel")
+]
 
 
 def problem(n, d):

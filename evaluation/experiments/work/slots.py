@@ -1,0 +1,199 @@
+"""What fills a word's slots: selectional preference, salient properties and qualia, and alternation."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import mannwhitneyu
+
+from composes_web.errors import UserError
+from evaluation.charts import chart
+from evaluation.experiments.entry import Outcome, Section
+from evaluation.experiments.lexical import ROLES
+from evaluation.experiments.work.questions import covering, split_covered
+from evaluation.findings.wording import MISSING
+from evaluation.stats.correlations import spearman
+from modeling import measures, text
+from modeling.composition.plan import Join
+from modeling.lexical.links import Links, Memory, links_of
+from modeling.lexical.words import refusal
+from modeling.scorers.selection import prototype_fit, times_seen
+from modeling.spaces.store import VectorSpace
+
+SLOTS = {"subject": "subject-verb", "object": "verb-object", "modified": "adjective-noun"}
+_SLOT_NAMES = {name: name for name in SLOTS} | {
+    **dict.fromkeys(("nsubj", "subj", "agent"), "subject"),
+    **dict.fromkeys(("dobj", "obj", "patient"), "object"),
+    **dict.fromkeys(("amod", "adjective"), "modified"),
+}
+_ANSWERS = {"yes": "yes", "no": "no", "true": "yes", "false": "no", "1": "yes", "0": "no", "": ""}
+
+
+def _read(column: pd.Series, meanings: Mapping[str, str]) -> pd.Series:
+    for cell in column[~column.str.lower().isin(meanings)]:
+        choices = ", ".join(filter(None, dict.fromkeys(meanings.values())))
+        raise UserError(f"Under {column.name}, write one of {choices}, not “{cell}”.")
+    return column.str.lower().map(meanings)
+
+
+def _correlations(rows: pd.DataFrame) -> dict[str, float]:
+    rated = rows.dropna(subset="rating")
+    rating = rated["rating"].to_numpy()
+    return {
+        "rho": spearman(rated["fit"].to_numpy(), rating),
+        "rho_of_counts": spearman(rated["seen"].to_numpy(float), rating),
+    }
+
+
+def selection(*, space: VectorSpace, pairs: pd.DataFrame, fillers: int, **_: Any) -> Outcome:
+    if not space.has("uses"):
+        raise refusal("fillers")
+    table, fit = pairs.assign(slot=_read(pairs["slot"], _SLOT_NAMES)), prototype_fit(space, fillers)
+    labels, scores, obstacles = space.resolve([*table["word"], *table["noun"]]), [], []
+    for word, noun, slot in zip(table["word"], table["noun"], table["slot"], strict=True):
+        if unknown := [each for each in (word, noun) if each not in labels]:
+            obstacles.append(f"not in the space: {', '.join(unknown)}")
+        elif math.isnan(value := fit(join := Join(SLOTS[slot], labels[word], labels[noun]))):
+            obstacles.append(f"the corpus has no other noun in this slot of {word}")
+        else:
+            obstacles.append("")
+            scores.append((value, int(times_seen(space, join))))
+    covered, missed = split_covered(table, obstacles)
+    covered = covered.join(pd.DataFrame(scores, columns=["fit", "seen"]))
+    about = "Fit is the cosine to the slot's typical nouns, without this one. Seen is the pair's count."
+    sections = [Section("Scores", covered, about), *missed]
+    figures, conclusion = {}, "Each noun has a fit to its slot; add ratings to test them."
+    if "rating" in table:
+        figures = _correlations(covered)
+        rho, baseline = (MISSING if math.isnan(value) else f"{value:.2f}" for value in figures.values())
+        conclusion = f"Fit correlates with the ratings at rho = {rho}, and the pairs' counts at {baseline}."
+        slots = [
+            {"slot": slot, "pairs": len(rows), **_correlations(rows)}
+            for slot, rows in covered.groupby("slot")
+        ]
+        sections.insert(0, Section("By slot", pd.DataFrame(slots)))
+    figures["coverage"] = len(covered) / len(table)
+    return Outcome(
+        f"{conclusion} The space covers {len(covered):,} of the {len(table):,} pairs.", figures, sections
+    )
+
+
+def _masks(known: Links, own: str) -> dict[str, np.ndarray]:
+    if cues := [" ".join(name.lower().split()) for name in own.split(",") if name.strip()]:
+        known.check(cues)
+        return dict.fromkeys(ROLES, known.mask(cues))
+    return {role: known.mask(known.cues.get(role, known.names)) for role in ROLES}
+
+
+def _asked(nouns: pd.DataFrame, every_role: bool, language: str) -> dict[tuple[str, str], set[str]]:
+    """The true properties, as lemmas, of each noun in each role."""
+    blank = pd.Series("", nouns.index)
+    roles = _read(nouns.get("role", blank), {role: role for role in (*ROLES, "")})
+    asked: dict[tuple[str, str], set[str]] = {}
+    for noun, role, true in zip(nouns["noun"].str.lower(), roles, nouns.get("property", blank), strict=True):
+        for each in [role] if role else ROLES if every_role else ROLES[:1]:
+            asked.setdefault((noun, each), set()).update([text.lemma(true.lower(), language)] if true else [])
+    return asked
+
+
+def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str, **_: Any) -> Outcome:
+    known = links_of(space)
+    masks, asked = _masks(known, links), _asked(nouns, "property" not in nouns and not links, space.language)
+    table = pd.DataFrame(list(asked), columns=["noun", "role"])
+    common: dict[str, Counter[str]] = {role: Counter() for role in ROLES}
+    for (_noun, role), true in asked.items():
+        common[role].update(sorted(true))
+    leading = {role: counts.most_common() for role, counts in common.items()}
+    rows, obstacles = [], []
+    for (noun, role), true in asked.items():
+        word = known.find(noun)
+        found = [] if word is None else [each for each, _ in known.salient(word, masks[role], top)]
+        obstacles.append("" if found else "not in the space" if word is None else "nothing on these links")
+        if found:
+            rows.append({"properties": ", ".join(found)})
+        if found and true:
+            others = sorted(
+                islice(leading[role], top + len(true)), key=lambda each: (each[0] in true) - each[1]
+            )
+            guesses = [guess for guess, count in others[:top] if count > (guess in true)]
+            hits = [each for each in found if text.lemma(each, space.language) in true]
+            rows[-1] |= {"right": ", ".join(hits), "precision": len(hits) / top}
+            rows[-1]["baseline"] = len(true.intersection(guesses)) / top
+    covered, missed = split_covered(table, obstacles)
+    covered = covered.join(pd.DataFrame(rows))
+    figures, conclusion = {}, "The space lists properties; add the true ones to test them."
+    sections = [Section("Properties", covered.drop(columns="baseline", errors="ignore")), *missed]
+    if "precision" in covered:
+        figures = dict(covered[["precision", "baseline"]].mean())
+        conclusion = (
+            f"Of the space's top {top} properties, {figures['precision']:.1%} are true, against "
+            f"{figures['baseline']:.1%} for those that the table's other nouns have most often."
+        )
+        means = {name: (name, "mean") for name in figures}
+        roles = covered.groupby("role", sort=False).agg(nouns=("precision", "count"), **means)
+        sections.insert(0, Section("By role", roles.reset_index()))
+    figures["coverage"] = len(covered) / len(table)
+    return Outcome(f"{conclusion} {covering(covered, table, 'lists asked for')}", figures, sections)
+
+
+def _alternating(memory: Memory, verb: str) -> dict[str, float] | str:
+    """The verb's scores, or why it has none."""
+    if (word := memory.find(verb)) is None:
+        return "not in the space"
+    names = {"sbj_intr": "intransitive subjects", "obj": "objects", "sbj_tr": "transitive subjects"}
+    slots = {name: memory.slot(word, link) for link, name in names.items()}
+    if empty := [name for name, (fillers, _) in slots.items() if not fillers.any()]:
+        return f"no {' or '.join(empty)} in the corpus"
+    (alone, intransitive), (objects, transitive), (subjects, _) = slots.values()
+    like = {
+        "like_objects": measures.cosine(alone, objects),
+        "like_subjects": measures.cosine(alone, subjects),
+    }
+    score = like["like_objects"] - like["like_subjects"]
+    return {"score": score, **like, "intransitive_share": intransitive / (intransitive + transitive)}
+
+
+def alternation(*, space: VectorSpace, verbs: pd.DataFrame, **_: Any) -> Outcome:
+    if not isinstance(memory := space.has("tensor") and links_of(space), Memory):
+        raise refusal("dependencies")
+    table = verbs.assign(alternates=_read(verbs["alternates"], _ANSWERS)) if "alternates" in verbs else verbs
+    table = table.drop_duplicates(ignore_index=True)
+    found = [_alternating(memory, verb) for verb in table["verb"]]
+    covered, missed = split_covered(table, [each if isinstance(each, str) else "" for each in found])
+    covered = covered.join(pd.DataFrame([each for each in found if isinstance(each, dict)]))
+    covered = covered.sort_values("score", ascending=False, kind="stable")
+    figures, conclusion, boxes = (
+        {},
+        f"The space finds “{covered['verb'].iloc[0]}” likeliest to alternate.",
+        None,
+    )
+    if "alternates" in covered and {"yes", "no"} <= set(covered["alternates"]):
+        yes, no = (covered[covered["alternates"] == answer] for answer in ("yes", "no"))
+        ours, baseline = (mannwhitneyu(yes[name], no[name]) for name in ("score", "intransitive_share"))
+        size = len(yes) * len(no)
+        figures = {"AUC": ours.statistic / size, "p": ours.pvalue, "baseline": baseline.statistic / size}
+        conclusion = (
+            f"The space ranks an alternating verb above another {figures['AUC']:.1%} of the time, against "
+            f"{figures['baseline']:.1%} for the share of intransitive uses and 50% by chance."
+        )
+        traces = [
+            {
+                "type": "box",
+                "name": name,
+                "y": list(rows["score"]),
+                "text": list(rows["verb"]),
+                "boxpoints": "all",
+            }
+            for name, rows in (("Alternating", yes), ("Not alternating", no))
+        ]
+        boxes = chart(traces, label="The scores of both kinds of verb", y="Score")
+    about = "The score is how much more the intransitive subjects are like objects than like other subjects."
+    return Outcome(
+        f"{conclusion} {covering(covered, table, 'verbs')}",
+        figures | {"coverage": len(covered) / len(table)},
+        [Section("Verbs", covered, about, boxes), *missed],
+    )
