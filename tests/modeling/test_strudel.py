@@ -157,7 +157,7 @@ def test_clusters_recover_the_kinds_and_name_their_properties(strudel):
 
     assert [(each.words, each.properties) for each in found.clusters] == [
         (NOUNS[:3], ["feed (verb concept)"]),
-        (NOUNS[3:], ["drive (verb concept)"]),
+        (NOUNS[3:], ["drive (verb concept)", "get (verb concept)"]),
     ]
     assert found.uncovered == ["unicorn"]
     assert list(outcome.sections[0].table["purity_of_all"])[:5] == [1] * 5
