@@ -11,7 +11,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "composes_web.settings")
 
 def _broker() -> dict[str, Any]:
     if settings.REDIS_URL:
-        return {"broker_url": settings.REDIS_URL, "broker_transport_options": {"socket_connect_timeout": 2}}
+        # A page that queues a job must not wait for a broker that is down or silent.
+        options = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
+        # If Redis kept the acknowledgements, one that failed would block its worker's place for good.
+        return {
+            "broker_url": settings.REDIS_URL,
+            "broker_transport_options": options | {"ack_emulation": False},
+        }
     folders = {name: settings.COMPOSES_HOME / "broker" / name for name in ("messages", "taken", "control")}
     for folder in folders.values():
         folder.mkdir(parents=True, exist_ok=True)
@@ -39,6 +45,9 @@ app.conf.update(
         "task_publish_retry": False,
         "task_ignore_result": True,
         "worker_prefetch_multiplier": 1,
+        # At the default of 4 s, a busy machine kills each new process before it has started.
+        "worker_proc_alive_timeout": 300,
+        "worker_lost_wait": 1,
         "worker_enable_remote_control": False,
         "worker_hijack_root_logger": False,
         "worker_pool_start_method": "spawn",

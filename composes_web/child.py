@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 
+import django
 import psutil
 
 from composes_web.cli import configure
@@ -40,17 +41,17 @@ def _web(host: str, port: str, application: str = "application") -> None:
         backpressure=2048,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
+        log_dictconfig={"loggers": {"_granian": {}}},  # Its lines go through the site's own formatter.
     ).serve()
 
 
 def _worker(concurrency: str) -> None:
-    from composes_web.celery import app
+    django.setup()
+    from composes_web.jobs.worker import work
 
     # Celery's fear of root is about pickled messages. Ours are JSON, and hold a number.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
-    pool = "solo" if os.name == "nt" else "prefork"
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", f"--pool={pool}", f"--concurrency={concurrency}", *alone])
+    work(concurrency)
 
 
 if __name__ == "__main__":

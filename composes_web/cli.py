@@ -50,3 +50,9 @@ def main() -> None:
         os._exit(141)  # The reader, such as `head`, has had enough.
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        from composes_web.outages import explain
+
+        if problem := explain(error):
+            sys.exit(f"Error: {problem}")
+        raise

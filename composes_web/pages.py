@@ -1,5 +1,6 @@
 """What every researcher page shares: the sign-in check, the admin shell, and users' errors."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -7,11 +8,14 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.forms import BaseForm
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from composes_web import outages
 from composes_web.errors import UserError
+from composes_web.tokens.routing import API
 
 
 def page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -55,3 +59,12 @@ def not_found(request: HttpRequest, **route: str) -> HttpResponse:
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     problem = str(exception) or "Your role in this project does not allow that."
     return render_page(request, "problem.html", "Not allowed", problem=problem, status=403)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """It must work without the database."""
+    outage = outages.explain(sys.exception())
+    problem, status = outage or "The site met an error. Please try again in a moment.", 503 if outage else 500
+    if request.path_info.startswith(API):
+        return JsonResponse({"detail": problem}, status=status)
+    return HttpResponse(render_to_string("500.html", {"problem": problem}), status=status)

@@ -13,15 +13,14 @@ from collections.abc import Callable, Sequence
 
 import psutil
 from django.conf import settings
-from django.db import close_old_connections
-from django.utils.module_loading import import_string
+from django.db import Error, connection
 
 from composes_web.errors import UserError
 from composes_web.home import served
 from composes_web.jobs import sweep
+from composes_web.upkeep import keeping_up
 
-UPKEEP_SECONDS = 10
-STARTUP_SECONDS = 5
+STARTUP_SECONDS = 30
 logger = logging.getLogger(__name__)
 
 
@@ -34,7 +33,6 @@ class Child:
     def start(self) -> None:
         # In a session of its own, the child never sees Ctrl-C: the supervisor alone stops it.
         self.process = psutil.Popen(self.command, env=self.env, stdin=subprocess.PIPE, start_new_session=True)
-        self.started = time.monotonic()
 
     def stop(self) -> None:
         # Closing the pipe tells the child, and each process that it started, to end.
@@ -43,6 +41,13 @@ class Child:
             self.process.wait(10)
         except psutil.TimeoutExpired:
             self.process.kill()
+
+    def bury(self) -> None:
+        """After its death. The processes that it started would keep its port, or its jobs."""
+        self.process.stdin.close()
+        if sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
 
 class Web(Child):
@@ -54,19 +59,25 @@ class Web(Child):
 class Worker(Child):
     def __init__(self, concurrency: int) -> None:
         self.id = uuid.uuid4().hex
-        super().__init__("worker", str(concurrency), env={sweep.WORKER_VARIABLE: self.id})
-
-    def start(self) -> None:
-        super().start()
-        sweep.resend_queued()
+        env = {sweep.WORKER_VARIABLE: self.id, "CELERY_SKIP_CHECKS": "1"}  # They would load every view.
+        super().__init__("worker", str(concurrency), env=env)
 
     def stop(self) -> None:
         super().stop()
-        sweep.release(worker=self.id)
+        self._hand_back(sweep.release)
+
+    def bury(self) -> None:
+        super().bury()
+        self._hand_back(sweep.requeue_lost)
+
+    def _hand_back(self, requeue: Callable[[sweep.Jobs], None]) -> None:
+        connection.close()  # The database may have been restarted since it was opened.
+        with contextlib.suppress(Error):  # If it is away now, the sweep will find the jobs silent.
+            requeue(sweep.held_by(self.id))
 
 
-def supervise(children: Sequence[Child], *, ready: Callable[[], None]) -> None:
-    """Run the children and the site's upkeep until Ctrl-C or SIGTERM."""
+def supervise(children: Sequence[Child], *, ready: Callable[[], None], upkeep: bool = False) -> None:
+    """Run the children, and perhaps the site's upkeep, until Ctrl-C or SIGTERM."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
@@ -75,27 +86,17 @@ def supervise(children: Sequence[Child], *, ready: Callable[[], None]) -> None:
         for child in children:
             child.start()
             stack.callback(child.stop)
-        threading.Thread(target=_keep_up, args=[stopping], daemon=True).start()
+        if upkeep:
+            stack.enter_context(keeping_up())
+        starting_until = time.monotonic() + STARTUP_SECONDS
         ready()
+        connection.close()
         while not stopping.wait(0.2):
             for child in children:
-                if child.process.poll() is not None and not stopping.wait(0.2):
-                    _restart(child)
-
-
-def _restart(child: Child) -> None:
-    if time.monotonic() - child.started < STARTUP_SECONDS:
-        raise UserError(f"The {child.name} process could not start. Its own message is above.")
-    logger.error("The %s process ended. Starting it again.", child.name)
-    child.stop()
-    child.start()
-
-
-def _keep_up(stopping: threading.Event) -> None:
-    while not stopping.wait(UPKEEP_SECONDS):
-        for name in settings.COMPOSES_UPKEEP:
-            try:
-                import_string(name)()
-            except Exception:
-                logger.exception("Upkeep failed in %s", name)
-                close_old_connections()
+                if (status := child.process.poll()) is None or stopping.wait(1):
+                    continue
+                if status > 0 and time.monotonic() < starting_until:  # A signal's status is negative.
+                    raise UserError(f"The {child.name} process could not start. Its own message is above.")
+                logger.error("The %s process ended. Starting it again.", child.name)
+                child.bury()
+                child.start()

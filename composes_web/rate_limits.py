@@ -1,6 +1,5 @@
 """Limits on how often something may be tried. Counts live in one process's memory, under keyed hashes."""
 
-import ipaddress
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
+
+from composes_web.public import address_of
 
 WINDOW_SECONDS = 600
 counts = LocMemCache("rate-limits", {"TIMEOUT": WINDOW_SECONDS, "OPTIONS": {"MAX_ENTRIES": 100_000}})
@@ -36,13 +37,6 @@ class Limit:
         reached = self.reached(*who)
         self.count(*who)
         return not reached
-
-
-def address_of(request: HttpRequest) -> str:
-    """A proxy or tunnel on this machine or its private network names the visitor last in its header."""
-    peer = request.META.get("REMOTE_ADDR", "")
-    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    return forwarded if forwarded and peer and ipaddress.ip_address(peer).is_private else str(peer)
 
 
 # Only failures count, so a class that signs in from one address is never held up.

@@ -1,5 +1,6 @@
-"""Settings. docs/running.md lists the environment variables."""
+"""Settings. docs/running.md and docs/deploying.md list the environment variables."""
 
+import ipaddress
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import environ
 import platformdirs
 
 from composes_web import navigation
+from composes_web.errors import UserError
 from composes_web.home import open_home
 
 env = environ.Env()
@@ -26,6 +28,14 @@ COMPOSES_MODELS = env("COMPOSES_MODELS", default="")
 COMPOSES_SPACY_MODEL = env("COMPOSES_SPACY_MODEL", default="") or "en_core_web_sm"
 COMPOSES_PROLIFIC_API = env("COMPOSES_PROLIFIC_API", default="https://api.prolific.com/api/v1").rstrip("/")
 COMPOSES_SONA_URL = env("COMPOSES_SONA_URL", default="https://SCHOOL.sona-systems.com").rstrip("/")
+COMPOSES_UPKEEP_SECONDS = env.float("COMPOSES_UPKEEP_SECONDS", default=10)
+COMPOSES_LOG_VALUES = env.bool("COMPOSES_LOG_VALUES", default=False)
+try:
+    COMPOSES_PROXIES = [
+        ipaddress.ip_network(each.strip()) for each in env.list("COMPOSES_PROXIES", default=[])
+    ]
+except ValueError as error:
+    raise UserError(f"COMPOSES_PROXIES takes IP addresses or networks, with commas: {error}.") from None
 REDIS_URL = env("REDIS_URL", default="")
 
 # The apps are wired by dotted name only.
@@ -50,6 +60,13 @@ if COMPOSES_PUBLIC_URL:
     _public = urlsplit(COMPOSES_PUBLIC_URL)
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    if COMPOSES_PROXIES and _public.scheme == "https":  # A server: it speaks nothing but HTTPS.
+        SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_SSL_HOST = _public.netloc
+        SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+        # Under the year that browsers' preload lists ask for, so a host name is never bound for good.
+        SECURE_HSTS_SECONDS = 180 * 24 * 3600
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "composes_web",
@@ -129,7 +146,9 @@ if _database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
-DATABASES = {"default": {**_database, "CONN_MAX_AGE": None}}
+else:
+    _database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {})}
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_PASSWORD_VALIDATORS = [
@@ -153,8 +172,8 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": "composes_web.logs.Discreet"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

@@ -3,6 +3,7 @@ from django.contrib.auth.models import Group, User
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from composes_web.health import health
 from composes_web.pages import not_found
 
 admin.autodiscover()
@@ -10,6 +11,7 @@ admin.site.unregister([User, Group])  # Accounts come from invitations alone.
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("health/", health),
     path("admin/", include("composes_web.projects.urls")),
     path("admin/", include("composes_web.jobs.urls")),
     path("admin/", include("composes_web.tokens.urls")),
@@ -25,3 +27,4 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 handler403 = "composes_web.pages.forbidden"
+handler500 = "composes_web.pages.server_error"

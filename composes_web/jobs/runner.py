@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from composes_web import outages
 from composes_web.errors import UserError
 from composes_web.jobs import services, sweep
 from composes_web.jobs.models import Job
@@ -48,14 +49,21 @@ class Attempt:
         self._last_progress = (time.monotonic(), message)
         if self._report and message != said:
             self._report(message)
-        if not self.row.update(progress=share, message=message, heartbeat_at=timezone.now()):
+        if not outages.disk_has_room():
+            raise UserError(outages.FULL_DISK)
+        self._note(progress=share, message=message)
+
+    def _note(self, **changes: Any) -> None:
+        """Hours of work outlast a restart of the database: the attempt waits here, and connects again."""
+        if not outages.patiently(lambda: self.row.update(heartbeat_at=timezone.now(), **changes)):
             raise Superseded
 
     @contextmanager
     def _ending(self, **changes: Any) -> Iterator[None]:
+        self._note()
         with transaction.atomic():
             # Parts end one at a time, so that exactly one of them sees that it is the last.
-            Job.objects.select_for_update().filter(pk=self.job.parent_id or self.job.pk).first()
+            services.lock(self.job)
             if not self.row.update(**changes):
                 raise Superseded
             yield
@@ -75,7 +83,7 @@ class Attempt:
         """Run `handler` once for each of `parts`; the last to end queues `then` with this job's params."""
         job, name = self.job, services.handler_name(handler)
         state = Job.State.WAITING if parts else Job.State.QUEUED
-        with self._ending(state=state, handler=services.handler_name(then), progress=0):
+        with self._ending(state=state, handler=services.handler_name(then), progress=0, losses=0):
             job.children.all().delete()
             children = Job.objects.bulk_create(
                 Job(project_id=job.project_id, parent=job, title=job.title, handler=name, params=params)
@@ -117,7 +125,7 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
         while not stop.wait(HEARTBEAT_SECONDS):
             try:
                 attempt.row.update(heartbeat_at=timezone.now())
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("Job %s missed a heartbeat: %s", attempt.job.pk, error)
             finally:
                 connection.close()
@@ -130,7 +138,7 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
 
 
 def execute(job_id: int, report: Callable[[str], None] | None = None) -> None:
-    job = claim(job_id)
+    job = outages.patiently(lambda: claim(job_id))
     if job is None:
         return  # A message can arrive twice.
     attempt = Attempt(job, report)
@@ -141,21 +149,30 @@ def execute(job_id: int, report: Callable[[str], None] | None = None) -> None:
                 with attempt.finishing(result):
                     pass
     except Superseded:
-        pass
+        return
     except Exception as error:
         message = _explain(error)
-        with transaction.atomic():
-            if attempt.row.select_for_update().exists():
-                services.fail(job, message)
+    else:
+        return
+    # Out here, the memory that the failed work held has been freed.
+    outages.patiently(lambda: _give_up(attempt, message))
+
+
+@transaction.atomic
+def _give_up(attempt: Attempt, message: str) -> None:
+    services.lock(attempt.job)
+    if message == outages.NO_DATABASE:
+        sweep.requeue_lost(attempt.row, message)
+    elif attempt.row.select_for_update().exists():
+        services.fail(attempt.job, message)
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "The job ran out of memory. Try smaller settings, or a machine with more memory."
     logger.exception("A job failed")
-    return f"The job met an unexpected {type(error).__name__}. The worker's log has the details."
+    unexpected = f"The job met an unexpected {type(error).__name__}. The worker's log has the details."
+    return outages.explain(error) or unexpected
 
 
 def run_here(job: Job, report: Callable[[str], None] | None = None) -> Any:

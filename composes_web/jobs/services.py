@@ -39,19 +39,18 @@ def enqueue(
 
 
 def send_on_commit(*job_ids: int) -> None:
-    transaction.on_commit(lambda: _send(job_ids))
+    if job_ids:
+        transaction.on_commit(lambda: _send(job_ids))
 
 
 def _send(job_ids: tuple[int, ...]) -> None:
-    from kombu.exceptions import OperationalError
-
     from composes_web.celery import run_job
 
     try:
         for job_id in job_ids:
             run_job.delay(job_id)
-    except (OperationalError, OSError) as error:
-        logger.warning("The broker took no message (%s). The sweep will send it again.", error)
+    except Exception as error:  # The job is stored, so nothing about the broker may fail its sender.
+        logger.warning("The broker took no message (%s). It will be sent again.", error)
 
 
 def family(job: Job) -> Q:
@@ -60,22 +59,33 @@ def family(job: Job) -> Q:
     return Q(pk=root) | Q(parent=root)
 
 
-def cancel(job: Job) -> None:
+def lock(job: Job) -> None:
+    """Whoever changes several rows of a family takes this first, so that no two of them deadlock."""
+    Job.objects.select_for_update().filter(pk=job.parent_id or job.pk).values("pk").first()
+
+
+@transaction.atomic
+def _end(job: Job, state: str, error: str = "") -> None:
+    lock(job)
     active = Job.objects.filter(family(job), state__in=Job.ACTIVE)
-    active.update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    active.update(state=state, error=error, finished_at=timezone.now())
+
+
+def cancel(job: Job) -> None:
+    _end(job, Job.State.CANCELLED)
 
 
 def fail(job: Job, error: str) -> None:
     """One failed part fails the whole."""
-    active = Job.objects.filter(family(job), state__in=Job.ACTIVE)
-    active.update(state=Job.State.FAILED, error=error, finished_at=timezone.now())
+    _end(job, Job.State.FAILED, error)
 
 
 @transaction.atomic
 def retry(job: Job) -> None:
     """Queue a failed or cancelled job again. Parts that are done stay done."""
+    lock(job)
     ended = Job.objects.filter(family(job), state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    ids = list(ended.select_for_update().values_list("pk", flat=True))
+    ids = list(ended.values_list("pk", flat=True))
     ended.update(
         state=Job.State.QUEUED, error="", losses=0, sends=0, finished_at=None, heartbeat_at=timezone.now()
     )

@@ -15,13 +15,17 @@ MAX_LOSSES = 3
 # The wait doubles with each message, so a job may queue behind others for about six days.
 FIRST_WAIT = timedelta(seconds=30)
 MAX_SENDS = 14
+ON_ITS_WAY = timedelta(seconds=3)
+DIED = f"The worker died {MAX_LOSSES} times on this job, perhaps for lack of memory."
+
+Jobs = QuerySet[Job]
 
 
 def sweep() -> None:
     now = timezone.now()
-    _requeue_lost(Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - SILENCE))
+    requeue_lost(Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - SILENCE))
     queued = Job.objects.filter(state=Job.State.QUEUED)
-    for job in queued.filter(heartbeat_at__lt=now - FIRST_WAIT):
+    for job in queued.filter(heartbeat_at__lt=now - FIRST_WAIT).defer("params"):
         if job.heartbeat_at + FIRST_WAIT * 2**job.sends > now:
             continue
         if job.sends >= MAX_SENDS:
@@ -30,30 +34,32 @@ def sweep() -> None:
             services.send_on_commit(job.pk)
 
 
-def _requeue_lost(silent: QuerySet[Job]) -> None:
-    for job in silent:
+def held_by(worker: str) -> Jobs:
+    return Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+
+
+def requeue_lost(running: Jobs, reason: str = DIED) -> None:
+    """Count a loss for each job, and queue it again unless that was its last."""
+    for job in running.defer("params"):
         with transaction.atomic():
-            row = silent.filter(pk=job.pk)
+            services.lock(job)
+            row = running.filter(pk=job.pk, attempt=job.attempt)
             if not row.update(state=Job.State.QUEUED, losses=F("losses") + 1, heartbeat_at=timezone.now()):
                 continue
             if job.losses + 1 < MAX_LOSSES:
                 services.send_on_commit(job.pk)
             else:
-                services.fail(
-                    job, f"The worker died {MAX_LOSSES} times on this job, perhaps for lack of memory."
-                )
+                services.fail(job, reason)
 
 
 def resend_queued() -> None:
-    """For a worker that has just started, perhaps with an empty broker."""
-    services.send_on_commit(
-        *Job.objects.filter(state=Job.State.QUEUED).order_by("pk").values_list("pk", flat=True)
-    )
+    """For a worker with nothing to do. A command's own job is left a moment for the command to claim."""
+    queued = Job.objects.filter(state=Job.State.QUEUED, heartbeat_at__lt=timezone.now() - ON_ITS_WAY)
+    services.send_on_commit(*queued.order_by("pk").values_list("pk", flat=True))
 
 
-def release(*, worker: str) -> None:
-    """Queue again what a worker was doing when it was stopped."""
-    held = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
-    ids = list(held.values_list("pk", flat=True))
-    held.update(state=Job.State.QUEUED, heartbeat_at=timezone.now())
+def release(running: Jobs) -> None:
+    """Queue again what a worker was doing when it was stopped on purpose, which is no loss."""
+    ids = list(running.values_list("pk", flat=True))
+    running.update(state=Job.State.QUEUED, heartbeat_at=timezone.now())
     services.send_on_commit(*ids)

@@ -53,3 +53,4 @@ urlpatterns = [
     path("", include("composes_web.urls")),  # so that services can name the site's pages
 ]
 handler404 = "evaluation.api.errors.no_such_call"
+handler500 = "composes_web.pages.server_error"

@@ -13,7 +13,8 @@ from composes_web.downloads import attachment
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Role
-from composes_web.rate_limits import Limit, address_of
+from composes_web.public import address_of
+from composes_web.rate_limits import Limit
 from evaluation.models import Publication, Run
 from evaluation.release_form import ReleaseForm
 from evaluation.services import datasets, publications, reports, runs

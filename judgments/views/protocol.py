@@ -10,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
 
-from composes_web.rate_limits import address_of
+from composes_web.public import address_of
 from judgments.models import Fielding, Study
 from judgments.models.fielding import Outcome
 from judgments.services import answers, links, participation, public_address

@@ -1,6 +1,7 @@
 import threading
 import time
 from datetime import timedelta
+from ipaddress import ip_network
 from pathlib import Path
 
 import pytest
@@ -153,7 +154,8 @@ def test_the_printed_path_holds_all_that_a_participant_meets(make_study, sign_in
     assert [part for part in wanted if part not in printed] == []
 
 
-def test_starts_are_limited_for_each_visitor_behind_a_tunnel(study, monkeypatch):
+def test_starts_are_limited_for_each_visitor_behind_a_proxy(study, monkeypatch, settings):
+    settings.COMPOSES_PROXIES = [ip_network("127.0.0.1")]
     monkeypatch.setattr(participation, "STARTS_AT_AN_ADDRESS", Limit("starts", 2))
 
     def start(name, forwarded):

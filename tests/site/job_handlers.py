@@ -1,8 +1,11 @@
 """Handlers for the job tests, importable by a real worker."""
 
 import os
+import signal
 import time
 from pathlib import Path
+
+import psutil
 
 from composes_web.errors import UserError
 from composes_web.projects.models import Project
@@ -29,7 +32,8 @@ def rename(attempt, *, name):
 
 
 def crash(attempt):
-    raise KeyError("secret detail")
+    detail = "secret detail"
+    raise KeyError(detail)
 
 
 def hang_once(attempt, *, marker):
@@ -37,3 +41,35 @@ def hang_once(attempt, *, marker):
         Path(marker).write_text(str(os.getpid()))
         time.sleep(60)
     return "second attempt"
+
+
+def hold(attempt, *, gate):
+    """Stands for long work. It lists the processes that take it up, and ends once the gate is there."""
+    with Path(f"{gate}.taken").open("a") as takers:
+        print(os.getpid(), file=takers)
+    while not Path(gate).exists():
+        attempt.progress(0.5, "Working")
+        time.sleep(0.05)
+    return "through"
+
+
+def want_too_much(attempt):
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 2**28, before[1]))
+    try:
+        return len(bytearray(2**30))
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, before)
+
+
+def get_killed(attempt):
+    """As the kernel ends a process that has taken too much memory."""
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def write_array(attempt, *, path):
+    import numpy as np
+
+    np.save(path, np.ones(2**21))
+    return "written"

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from composes_web.command import ComposesCommand
+from composes_web.management.commands.web import add_address_options
 from composes_web.management.commands.worker import add_concurrency_option
 from composes_web.ports import claimable_address, wait_for
 from composes_web.projects import invitations, services
@@ -15,12 +16,11 @@ ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Command(ComposesCommand):
-    help = "Start the site and a worker. Ctrl-C stops both."
+    help = "Start the whole site: the web server, a worker and upkeep. Ctrl-C stops it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add example studies and results")
-        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
-        parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: 8000)")
+        add_address_options(parser)
         parser.add_argument("--no-worker", action="store_true", help="leave jobs to `composes worker`")
         add_concurrency_option(parser)
 
@@ -46,4 +46,4 @@ class Command(ComposesCommand):
             self.stdout.write(f"Data folder: {settings.COMPOSES_HOME}\nCtrl-C stops the site.")
             self.stdout.flush()
 
-        supervise(children, ready=announce)
+        supervise(children, ready=announce, upkeep=True)

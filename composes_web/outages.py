@@ -1,0 +1,58 @@
+"""Failures of the machine rather than of the code: a full disk, no memory, a database that is away."""
+
+import errno
+import re
+import shutil
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+T = TypeVar("T")
+
+FULL_DISK = "The disk is full, or cannot be written to. Free some space, then try again."
+NO_MEMORY = "There was not enough memory. Try smaller settings, or a machine with more memory."
+NO_DATABASE = "The database is busy or cannot be reached. Try again in a moment."
+PATIENCE_SECONDS = 90
+# Jobs leave this much of the disk to ratings.
+RESERVE_BYTES, RESERVE_SHARE = 200 * 2**20, 0.02
+
+
+def explain(error: BaseException | None) -> str | None:
+    """One of the three messages, or None for any other error."""
+    if isinstance(error, MemoryError):
+        return NO_MEMORY
+    if isinstance(error, OSError):
+        cut_short = re.search(r"\d+ requested and \d+ written", str(error))  # numpy gives no errno.
+        return FULL_DISK if cut_short or error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else None
+    wrapped = isinstance(error, OperationalError | InterfaceError)
+    driver = error.__cause__ if error and wrapped else error
+    if code := getattr(driver, "sqlite_errorname", ""):
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return FULL_DISK
+        return NO_DATABASE if code.startswith("SQLITE_BUSY") else None
+    if wrapped and hasattr(driver, "sqlstate"):
+        # PostgreSQL's classes: connection, deadlock, resources, shutdown. A lost connection has no code.
+        state = getattr(driver, "sqlstate", None) or "08"
+        return FULL_DISK if state == "53100" else NO_DATABASE if state[:2] in "08 40 53 57".split() else None
+    return None
+
+
+def disk_has_room() -> bool:
+    disk = shutil.disk_usage(settings.COMPOSES_HOME)
+    return disk.free > min(RESERVE_BYTES, RESERVE_SHARE * disk.total)
+
+
+def patiently(work: Callable[[], T]) -> T:
+    """Do database work that is safe to repeat, and sit out a restart of the database."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return work()
+        except (OperationalError, InterfaceError) as error:
+            if not explain(error) or connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            connection.close()
+            time.sleep(0.5)
