@@ -5,13 +5,14 @@ their functions in `work`.
 """
 
 from composes_web.errors import UserError
-from evaluation.experiments import generative, lexical, morphology
+from evaluation.experiments import generative, lexical, morphology, phrases
 from evaluation.experiments.entry import Experiment
 
 _TOPICS: list[list[Experiment]] = [
     lexical.EXPERIMENTS,
     generative.EXPERIMENTS,
     morphology.EXPERIMENTS,
+    phrases.EXPERIMENTS,
 ]
 EXPERIMENTS = {each.name: each for topic in _TOPICS for each in topic}
 

@@ -202,4 +202,16 @@ ENTRIES = [
         parameters=(PARSER,),
         citation="Keller and Lapata (2003), Using the web to obtain frequencies for unseen bigrams",
     ),
+    _function(
+        name="adjective-order",
+        summary="Composes two stacked modifiers in both orders, and compares each result with its parts.",
+        module="modeling.scorers.order",
+        measures={
+            Task.PLAUSIBILITY: "The mean probability that two stacked modifiers are in the right order."
+        },
+        requires="corpus",
+        parameters=(PARSER,),
+        citation="Vecchi, Zamparelli and Baroni (2013), Studying the recursive behaviour of adjectival "
+        "modification",
+    ),
 ]

@@ -84,7 +84,9 @@ def score_vectors(
                 watch(side[0], fold(vector))
         if measure == "density" and vectors:
             rows = unit_rows(np.array([fold(vector) for vector in vectors.values()]))
-            for side, row, value in zip(vectors, rows, measures.density(rows, _words(space)), strict=True):
+            for side, row, value in zip(
+                vectors, rows, measures.density(rows, neighbour_rows(space)), strict=True
+            ):
                 composed[side].inner = float(value) if row.any() else math.nan
         scores += [_score([composed[side] for side in sides], measure, view) for sides in wanted]
     return scores
@@ -123,6 +125,6 @@ def _chunks(stimuli: Sequence[PlainStimulus], dims: int) -> Iterator[list[PlainS
 
 
 @lru_cache(maxsize=1)
-def _words(space: VectorSpace) -> np.ndarray:
+def neighbour_rows(space: VectorSpace) -> np.ndarray:
     most = min(DENSITY_WORDS, DENSITY_NUMBERS // space.manifest["dims"])
     return unit_rows(dense(space.vectors[:most]))[space.norms[:most] > 0].astype(np.float32)

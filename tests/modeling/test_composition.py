@@ -22,7 +22,9 @@ from modeling.spaces.store import write_space
 
 AN = "adjective-noun"
 COMPOSING = [
-    m for m in MODELS.values() if m.needs == "space" and not m.extra and m.name not in ("affix", "strudel")
+    m
+    for m in MODELS.values()
+    if m.needs == "space" and not m.extra and m.name not in ("affix", "strudel", "adjective-order")
 ]
 
 

@@ -1,0 +1,149 @@
+"""Decomposition: recovering held-out phrases from their vectors, and paraphrasing the user's."""
+
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evaluation.experiments.entry import Outcome, Section
+from evaluation.experiments.work import judging
+from evaluation.findings.wording import share
+from modeling import text
+from modeling.composition.examples import Observed, word_vectors
+from modeling.files import Progress
+from modeling.phrases.candidates import Found
+from modeling.phrases.composing import ATTRIBUTIVE, Composing, Words, read_phrases
+from modeling.phrases.generation import FEWEST_PHRASES, Generator, slot
+from modeling.spaces.phrases import LINKED
+from modeling.spaces.store import VectorSpace
+
+MODEL, BASELINE = "Decomposition", "Nearest words"
+# By the number of words given: what is generated, and from how many words.
+OUTPUTS = {1: (ATTRIBUTIVE, 2), 2: (LINKED, 3)}
+ARTICLES = ("a", "an", "the")
+MOST_HELD_OUT = 1000
+Row = dict[str, Any]
+
+
+def _scores(kind: str, found: dict[str, list[Found]], wanted: list[Words]) -> list[Row]:
+    """For each method, over the phrases with a wanted paraphrase."""
+    known, rows = np.array([bool(each) for each in wanted]), []
+    for method, slots in found.items() if known.any() else ():
+        right = np.array([np.array(each.words) == slot(wanted, at) for at, each in enumerate(slots)])[
+            :, known
+        ]
+        rows.append(
+            {
+                "output": kind,
+                "method": method,
+                "phrases": int(known.sum()),
+                "all_words_right": right.all(axis=0).mean(),
+                "first_word_right": right[0].mean(),
+                "last_word_right": right[-1].mean(),
+                "rank_of_first": np.median(slots[0].ranks[known]),
+                "rank_of_last": np.median(slots[-1].ranks[known]),
+            }
+        )
+    return rows
+
+
+def _recovered(source: Observed, kind: str) -> list[Row]:
+    rows = source.rows.get(kind, [])
+    rows = random.Random(0).sample(rows, min(len(rows) // 10, MOST_HELD_OUT))
+    generator, test = Generator(source, rows), source.at(rows)
+    parts = {
+        MODEL: generator.decompose(kind, test.observed),
+        BASELINE: generator.undecomposed(kind, test.observed, test.observed),
+    }
+    wanted = list(test.phrases)
+    return _scores(kind, {name: generator.words(each, (), wanted) for name, each in parts.items()}, wanted)
+
+
+def _paraphrased(
+    generator: Generator, composing: Composing, given: list[Words], wanted: list[Words]
+) -> dict[str, list[Found]]:
+    """`given` are all nouns, which their own paraphrases may not use, or all adjective-noun phrases."""
+    (kind, _), modifiers, heads = OUTPUTS[len(given[0])], slot(given, 0), slot(given, -1)
+    words = [word_vectors(generator.space, each) for each in (heads, modifiers)]
+    wholes, skip = (words[0], given) if kind == ATTRIBUTIVE else (composing.modify(modifiers, heads), [])
+    parts = {MODEL: generator.decompose(kind, wholes), BASELINE: generator.undecomposed(kind, *words)}
+    return {name: generator.words(each, skip, wanted) for name, each in parts.items()}
+
+
+def _read(space: VectorSpace, phrases: pd.DataFrame) -> tuple[list[Words], list[Words], list[str]]:
+    """Each row's labels, those of its paraphrase, and the reason if it is not covered."""
+    sides = [
+        [" ".join(word for word in text.words(each) if word.lower() not in ARTICLES) for each in column]
+        for column in (phrases["phrase"], judging.filled(phrases, "paraphrase"))
+    ]
+    given, wanted, reasons = [], [], []
+    for (labels, reason), (answer, fault), written in zip(
+        read_phrases(space, sides[0], *OUTPUTS), read_phrases(space, sides[1], 2, 3), sides[1], strict=True
+    ):
+        if labels and answer and len(answer) != (size := OUTPUTS[len(labels)][1]):
+            fault = f"has {len(answer)} words, not {size}"
+        given.append(labels)
+        wanted.append(answer)
+        reasons.append(reason or (f"the paraphrase: {fault}" if written and fault else ""))
+    return given, wanted, reasons
+
+
+def _summary(scores: list[Row], what: str) -> str:
+    return " ".join(
+        f"Of {ours['phrases']:,} {what.format(ours['output'])}, decomposition gets every word of "
+        f"{share(ours['all_words_right'])} right, and the nearest words {share(theirs['all_words_right'])}."
+        for ours, theirs in zip(scores[::2], scores[1::2], strict=True)
+    )
+
+
+def _on_table(generator: Generator, composing: Composing, phrases: pd.DataFrame) -> Outcome:
+    judging.check_size(phrases)
+    given, wanted, reasons = _read(generator.space, phrases)
+    covered, table, scores = judging.covered_rows(phrases["phrase"].tolist(), reasons), phrases.copy(), []
+    for size, (kind, _) in OUTPUTS.items():
+        if rows := [row for row in covered if len(given[row]) == size]:
+            answers = [wanted[row] for row in rows]
+            found = _paraphrased(generator, composing, [given[row] for row in rows], answers)
+            for name, column in (MODEL, "generated"), (BASELINE, "nearest_words"):
+                table.loc[rows, column] = list(
+                    map(" ".join, zip(*(e.words for e in found[name]), strict=True))
+                )
+            table.loc[rows, "confidence"] = np.min([each.cosines for each in found[MODEL]], axis=0)
+            scores += _scores(kind, found, answers)
+    table["not_covered"] = reasons
+    sentence = "Words are in their dictionary form. Confidence is the lowest cosine of any word to its part."
+    sections = [Section("Each phrase", table, sentence)]
+    if scores:
+        sections.insert(0, Section("Your paraphrases", pd.DataFrame(scores), "Ranks are medians."))
+    conclusion = (
+        _summary(scores, "{} paraphrases") or f"{len(covered):,} of {len(table):,} rows are paraphrased."
+    )
+    return Outcome(conclusion, {"coverage": len(covered) / len(table)}, sections)
+
+
+def generate(
+    *,
+    space: VectorSpace,
+    phrases: pd.DataFrame | None,
+    composition: str,
+    cache: Path | None,
+    progress: Progress,
+) -> Outcome:
+    composing, own = Composing(space, composition, cache, progress), Outcome("")
+    source = Observed(space)
+    if phrases is not None:
+        own = _on_table(Generator(source), composing, phrases)
+    progress(0.5, "Recovering held-out phrases")
+    kinds = [kind for kind in (ATTRIBUTIVE, LINKED) if source.has(kind, FEWEST_PHRASES)] or [ATTRIBUTIVE]
+    scores = [row for kind in kinds for row in _recovered(source, kind)]
+    sentence = (
+        "Phrases left out of training, recovered from their observed vectors. The baseline takes the words "
+        "nearest to the undivided vector, and the commonest preposition. Ranks are medians."
+    )
+    return Outcome(
+        own.conclusion or _summary(scores, "held-out {} phrases"),
+        {**own.figures, **{f"{row['output']} recovered": row["all_words_right"] for row in scores[::2]}},
+        [*own.sections, Section("Held-out phrases", pd.DataFrame(scores), sentence)],
+    )

@@ -1,0 +1,143 @@
+"""Phrases against single words: the rank of a paraphrase, and the choice of a determiner phrase."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from composes_web.errors import UserError
+from evaluation.experiments.entry import Outcome, Section
+from evaluation.experiments.work import judging
+from evaluation.findings.wording import number, share
+from modeling import text
+from modeling.composition.examples import unit_rows, word_vectors
+from modeling.corpora import tagger
+from modeling.files import Progress
+from modeling.phrases.candidates import Candidates
+from modeling.phrases.composing import Composing, Words, read_phrases
+from modeling.scorers.vectors import Composed
+from modeling.spaces.store import VectorSpace
+
+MODEL, ADDITION, HEAD, CHANCE = "Composition", "Addition", "Head noun alone", "Chance"
+TOP = 10
+
+
+def _by_method(space: VectorSpace, texts: Sequence[tuple[Composed, Words]]) -> dict[str, np.ndarray]:
+    return {
+        MODEL: unit_rows(np.array([each.vector for each, _ in texts])),
+        ADDITION: word_vectors(space, [" ".join(words) for _, words in texts]),
+        HEAD: word_vectors(space, [words[0] for _, words in texts]),
+    }
+
+
+def _nouns(space: VectorSpace, most: int) -> Candidates:
+    tags = tagger.lexicon()
+    if not (nouns := list(islice((word for word in space.index if tags.get(word) == "NN"), most))):
+        raise UserError("The space has no English noun to offer as a paraphrase.")
+    return Candidates(space, nouns)
+
+
+def retrieve(
+    *,
+    space: VectorSpace,
+    phrases: pd.DataFrame,
+    composition: str,
+    candidates: int,
+    cache: Path | None,
+    progress: Progress,
+) -> Outcome:
+    judging.check_size(phrases)
+    composed = Composing(space, composition, cache, progress).texts(phrases["phrase"])
+    texts, given = [composed[each] for each in phrases["phrase"]], judging.filled(phrases, "paraphrase")
+    answers = read_phrases(space, given, 1)
+    reasons = [
+        each.obstacle or (f"the paraphrase: {reason}" if written and reason else "")
+        for (each, _), written, (_, reason) in zip(texts, given, answers, strict=True)
+    ]
+    rows, nouns = judging.covered_rows(phrases["phrase"].tolist(), reasons), _nouns(space, candidates)
+    texts, wanted = [texts[row] for row in rows], ["".join(answers[row][0]) for row in rows]
+    progress(0.8, "Ranking the nouns")
+    skip = [words for _, words in texts]
+    found = {name: nouns.search(each, skip, wanted) for name, each in _by_method(space, texts).items()}
+
+    table = phrases.copy()
+    table.loc[rows, "nearest_noun"], table.loc[rows, "cosine"] = found[MODEL].words, found[MODEL].cosines
+    figures = {"coverage": len(rows) / len(table), "candidates": len(nouns)}
+    conclusion, sections = f"{len(rows):,} of {len(table):,} phrases have a nearest noun.", []
+    if any(wanted):
+        table["rank"] = pd.Series(found[MODEL].ranks, rows, "Int64")
+        ranks = {name: each.ranks[~np.isnan(each.ranks)] for name, each in found.items()}
+        scores = {name: (np.median(each), np.mean(each <= TOP)) for name, each in ranks.items()}
+        scores[CHANCE] = ((len(nouns) + 1) / 2, min(1, TOP / len(nouns)))
+        summary = pd.DataFrame(
+            [(n, *s) for n, s in scores.items()], columns=["method", "median_rank", "in_top_ten"]
+        )
+        sections.append(Section("Ranks", summary, "Lower is better. A phrase’s own words do not compete."))
+        figures = {"median_rank": scores[MODEL][0], **figures}
+        ours, added, head = (number(scores[name][0], 1).removesuffix(".0") for name in found)
+        conclusion = (
+            f"Over {len(ranks[MODEL]):,} phrases, the paraphrase’s median rank among {len(nouns):,} nouns is "
+            f"{ours} by composition, {added} by addition and {head} by the head noun alone."
+        )
+    table.loc[rows, "backed_off"] = ["; ".join(each.backoffs) for each, _ in texts]
+    table["not_covered"] = reasons
+    return Outcome(conclusion, figures, [*sections, Section("Each phrase", table)])
+
+
+def _choices(noun: str, written: str, answer: str) -> list[str]:
+    """In one spelling. An answer that is not among them is added."""
+    parts = [*re.split(r"[|;,\n]", written), answer]
+    choices = list(dict.fromkeys(filter(None, map(_spelled, parts))))
+    if len(choices) < 2:
+        raise UserError(f"“{noun}” needs at least two choices. Separate them with | or a semicolon.")
+    return choices
+
+
+def _spelled(phrase: str) -> str:
+    return " ".join(text.words(phrase)).lower()
+
+
+def choose(
+    *, space: VectorSpace, questions: pd.DataFrame, composition: str, cache: Path | None, progress: Progress
+) -> Outcome:
+    answers = [_spelled(each) for each in judging.filled(questions, "answer")]
+    options = list(map(_choices, questions["noun"], questions["choices"], answers))
+    judging.check_size([choice for choices in options for choice in choices])
+    composed = Composing(space, composition, cache, progress).texts(c for choices in options for c in choices)
+    nouns = read_phrases(space, questions["noun"], 1)
+    reasons = [
+        "; ".join(dict.fromkeys(filter(None, [reason, *(composed[each][0].obstacle for each in choices)])))
+        for (_, reason), choices in zip(nouns, options, strict=True)
+    ]
+    rows, table, credits = judging.covered_rows(questions["noun"].tolist(), reasons), questions.copy(), []
+    for row in rows:
+        choices, [noun] = options[row], word_vectors(space, nouns[row][0])
+        texts = [composed[each] for each in choices]
+        cosines = {name: (each @ noun).round(12) for name, each in _by_method(space, texts).items()}
+        table.loc[row, ["chosen", "cosine"]] = [choices[cosines[MODEL].argmax()], cosines[MODEL].max()]
+        table.loc[row, "backed_off"] = "; ".join(dict.fromkeys(b for each, _ in texts for b in each.backoffs))
+        if answers[row]:
+            best = {name: each == each.max() for name, each in cosines.items()}
+            right = choices.index(answers[row])
+            credits.append(
+                {name: top[right] / top.sum() for name, top in best.items()} | {CHANCE: 1 / len(choices)}
+            )
+    table["not_covered"] = reasons
+    figures, sections = {"coverage": len(rows) / len(table)}, [Section("Each noun", table)]
+    if not credits:
+        return Outcome(f"{len(rows):,} of {len(table):,} nouns have a choice.", figures, sections)
+    correct = {name: np.array([each[name] for each in credits]) for name in credits[0]}
+    scores = judging.accuracies(correct, np.arange(len(credits)))
+    ours, added, _, chance = scores["accuracy"]
+    return Outcome(
+        f"Composition chooses rightly for {share(ours)} of {len(credits):,} nouns, against {share(added)} "
+        f"for addition and {share(chance)} by chance.",
+        {"accuracy": ours, **figures},
+        [
+            Section("Accuracy", scores, "Tied choices share the credit.", judging.accuracy_chart(scores)),
+            *sections,
+        ],
+    )
