@@ -16,6 +16,8 @@ SIDEBAR = {
     ],
     "Design and collect": [
         _link("Stimulus sets", "table_rows", "admin:judgments_stimulusset_changelist"),
+        _link("Generator", "shuffle", "generator"),
+        _link("Ready designs", "auto_stories", "designs"),
         _link("Pick stimuli", "filter_alt", "pick"),
         _link("Studies", "fact_check", "admin:judgments_study_changelist"),
         _link("Expert panels", "gavel", "admin:judgments_panel_changelist"),

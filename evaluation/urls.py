@@ -8,6 +8,7 @@ from evaluation.views import (
     analyses,
     datasets,
     experiments,
+    generating,
     human,
     picks,
     publishing,
@@ -18,6 +19,10 @@ from evaluation.views import (
 )
 
 urlpatterns = [
+    path("generator/", generating.generator, name="generator"),
+    path("generator/preview/", generating.preview, name="generator-preview"),
+    path("designs/", generating.design_list, name="designs"),
+    path("designs/<slug:name>/", generating.design, name="design"),
     path("datasets/", datasets.index, name="datasets"),
     path("datasets/<slug:name>/", datasets.show, name="dataset"),
     path("studies/<int:pk>/human/", human.show, name="human-results"),

@@ -74,7 +74,7 @@ class FullStimulusSet(StimulusSetSerializer):
     )
 
     class Meta(StimulusSetSerializer.Meta):
-        fields = (*StimulusSetSerializer.Meta.fields, "stimuli", "frozen", "notes")
+        fields = (*StimulusSetSerializer.Meta.fields, "stimuli", "frozen", "generation", "notes")
 
 
 class NewStimulusSet(TableInput):

@@ -7,6 +7,7 @@ from rest_framework.routers import SimpleRouter
 from evaluation.api import (
     datasets,
     experiments,
+    generating,
     members,
     panels,
     people,
@@ -26,6 +27,8 @@ for prefix, calls in {
     "members": members.Members,
     "stimulus-sets": stimuli.StimulusSets,
     "stimuli": stimuli.Stimuli,
+    "generator": generating.Generator,
+    "designs": generating.Designs,
     "studies": studies.Studies,
     "participants": people.Participants,
     "ratings": people.Ratings,

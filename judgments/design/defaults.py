@@ -108,9 +108,13 @@ def default_question(task: Task, kind: Kind) -> str:
     return special.get(kind, words.graded)
 
 
+def how_to_answer(kind: Kind) -> str:
+    return f"{_HOW[kind]} Go with your first impression."
+
+
 def default_instructions(task: Task, kind: Kind) -> str:
     words = _WORDS[task]
     return (
         f"{words.about}\n\nFor example:\n\n- {words.high_example}\n- {words.low_example}\n\n"
-        f"{_HOW[kind]} Go with your first impression."
+        f"{how_to_answer(kind)}"
     )

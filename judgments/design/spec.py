@@ -9,6 +9,8 @@ from composes_web.errors import UserError
 MAX_TRIALS = 5_000  # for one participant
 MAX_PLACES = 100_000
 MAX_POOL_RATINGS = 2_000_000
+# The further column that marks an expected answer which no person gave, and its values.
+SOURCE, RULE_DERIVED, MODEL_LABELLED = "expected_source", "rule-derived", "model-labelled"
 
 
 class Role(StrEnum):

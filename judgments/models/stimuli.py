@@ -20,6 +20,9 @@ class StimulusSet(Scoped):
     selection = models.JSONField(
         default=dict, blank=True, help_text="How the picker chose the set. Its `summary` says so in words."
     )
+    generation = models.JSONField(
+        default=dict, blank=True, help_text="The template, seed and space that made it, if it was generated."
+    )
     created_at = models.DateTimeField("created", auto_now_add=True)
 
     class Meta:

@@ -11,7 +11,7 @@ from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.tables import write_table
 from judgments.design.scales import Question
-from judgments.importing.stimuli import FIELDS
+from judgments.importing.stimuli import FIELDS, Stimuli
 from judgments.importing.vocabulary import FACTOR_JOINER, FACTORS_COLUMN, MARKED_COLUMN
 from judgments.models import StimulusSet, Study
 from judgments.services import monitor
@@ -76,6 +76,18 @@ def _set_rows(stimulus_set: StimulusSet, added: dict[str, dict[int, Any]]) -> Ro
         for pk, extra, *own in stimulus_set.stimuli.values_list("pk", "extra", *FIELDS).iterator()
     )
     return [*FIELDS, *names, *added, *settings], rows
+
+
+def unsaved_rows(stimuli: Stimuli) -> Rows:
+    """Stimuli that are in no set, as a table that the importer reads back."""
+    extras = list(dict.fromkeys([*stimuli.factors, *(name for row in stimuli.rows for name in row.extra)]))
+    used = [name for name in FIELDS if any(getattr(row, name) for row in stimuli.rows)]
+    factors = FACTOR_JOINER.join(stimuli.factors)
+    rows = (
+        (*(getattr(row, name) for name in used), *(row.extra.get(name, "") for name in extras), factors)
+        for row in stimuli.rows
+    )
+    return [*used, *extras, FACTORS_COLUMN], rows
 
 
 def _stimuli(study: Study) -> Rows:

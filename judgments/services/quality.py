@@ -12,7 +12,7 @@ from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from judgments.design.evidence import FLAGS, Evidence, Given, Key, weigh
 from judgments.design.scales import Kind
-from judgments.design.spec import Role
+from judgments.design.spec import SOURCE, Role
 from judgments.models import Fielding, Participant, Rating, Stimulus, Study
 from judgments.services import places
 
@@ -35,8 +35,10 @@ def keys_of(answers: Mapping[int, list[Given]]) -> dict[int, Key]:
     ids = {pk for own in answers.values() for given in own for pk in given.shown or [given.stimulus]}
     keys = {}
     for some in batched(ids, IDS_A_QUERY):
-        rows = Stimulus.objects.filter(pk__in=some).values_list("pk", *Key._fields)
-        keys.update({pk: Key(*own) for pk, *own in rows})
+        rows = Stimulus.objects.filter(pk__in=some).values_list("pk", f"extra__{SOURCE}", *Key._fields)
+        for pk, source, role, expected, answer in rows:
+            # A rule's label for a target is the hypothesis under test, and no measure of a participant.
+            keys[pk] = Key(role, "" if source and role == Role.TARGET else expected, answer)
     return keys
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,6 +16,7 @@ from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from composes_web.tables import clean_text
+from judgments.design.spec import SOURCE
 from judgments.importing.mapping import guess_stimulus_mapping
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import (
@@ -42,12 +44,14 @@ def import_stimuli(
 
 
 @transaction.atomic
-def create_set(*, project: Project, name: str, stimuli: Stimuli) -> StimulusSet:
+def create_set(*, project: Project, name: str, stimuli: Stimuli, **records: Any) -> StimulusSet:
+    """`records` are the fields that say how the set was made."""
     stimulus_set = StimulusSet.objects.create(
         project=project,
         name=clean_text(name)[:200] or "Stimuli",
         factors=stimuli.factors,
         marks_target=stimuli.marks_target,
+        **records,
     )
     _insert(stimulus_set, stimuli.rows)
     return stimulus_set
@@ -66,10 +70,9 @@ def stored_rows(stimulus_set: StimulusSet) -> list[StimulusRow]:
 @transaction.atomic
 def copy_set(stimulus_set: StimulusSet) -> StimulusSet:
     stimuli = Stimuli(stored_rows(stimulus_set), stimulus_set.factors, stimulus_set.marks_target)
-    copy = create_set(project=stimulus_set.project, name=f"{stimulus_set.name[:190]} (copy)", stimuli=stimuli)
-    copy.selection = stimulus_set.selection
-    copy.save(update_fields=["selection"])
-    return copy
+    records = {"selection": stimulus_set.selection, "generation": stimulus_set.generation}
+    name = f"{stimulus_set.name[:190]} (copy)"
+    return create_set(project=stimulus_set.project, name=name, stimuli=stimuli, **records)
 
 
 @transaction.atomic
@@ -90,9 +93,24 @@ def _levels(stimulus: Stimulus, factors: Sequence[str]) -> str:
     return LEVEL_JOINER.join(filter(None, (stimulus.extra.get(factor) for factor in factors)))
 
 
+def _outdated(stimulus: Stimulus, changes: dict[str, str]) -> dict[str, str]:
+    """An edit drops a generated bracketing, and qualifies the mark of a rule's or a model's answer."""
+    edited = {
+        name for name in FIELDS if name in changes and clean_text(changes[name]) != getattr(stimulus, name)
+    }
+    found = {}
+    if edited & {"text", "text2"} and stimulus.stimulus_set.generation:
+        found = {name.replace("text", "bracketing"): "" for name in edited & {"text", "text2"}}
+    if edited & {"text", "text2", "expected"} and (source := stimulus.extra.get(SOURCE)):
+        found[SOURCE] = f"{source.partition(',')[0]}, then edited" if changes.get("expected", "-") else ""
+    return found
+
+
 def _apply(stimulus: Stimulus, changes: dict[str, str], factors: Sequence[str]) -> None:
     """A name that is not a field is a key of `extra`. A condition that spelled its levels follows them."""
     derived = stimulus.condition == _levels(stimulus, factors)
+    typed = {name: value for name, value in changes.items() if stimulus.extra.get(name) != value}
+    changes = changes | _outdated(stimulus, changes) | typed
     for name, value in changes.items():
         if name in FIELDS:
             setattr(stimulus, name, clean_text(value))

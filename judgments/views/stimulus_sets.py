@@ -19,6 +19,7 @@ from composes_web.pages import form_errors, page, render_page
 from composes_web.projects.access import get_scoped, has_role
 from composes_web.projects.models import Role
 from composes_web.tables import FORMATS, clean_text
+from judgments.design.spec import SOURCE
 from judgments.design.spec import Role as StimulusRole
 from judgments.forms.stimulus_sets import SettingsForm, StimulusForm
 from judgments.importing.stimuli import FIELDS
@@ -105,7 +106,13 @@ def _row(stimulus: Stimulus, names: list[str], typed: dict[str, str]) -> dict[st
         name: getattr(stimulus, name) if name in FIELDS else stimulus.extra.get(name, "") for name in names
     }
     cells = [(name, typed.get(name, value), name in _SEARCHED) for name, value in stored.items()]
-    return {"pk": stimulus.pk, "item": stimulus.item, "was": json.dumps(stored), "cells": cells}
+    return {
+        "pk": stimulus.pk,
+        "item": stimulus.item,
+        "was": json.dumps(stored),
+        "cells": cells,
+        "source": stimulus.extra.get(SOURCE),
+    }
 
 
 def _changed_cells(request: HttpRequest, stimulus_set: StimulusSet) -> dict[int, dict[str, str]]:

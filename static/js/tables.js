@@ -32,7 +32,7 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches(".t-sheet :is(textarea, select)")) {
+  if (target.matches("[data-unsaved] textarea, .t-sheet select")) {
     target.dataset.edited = "";
     addEventListener("beforeunload", warnOfUnsaved);
   }
