@@ -19,7 +19,6 @@ urlpatterns = [
     path("admin/", include("judgments.fielding_urls")),
     path("s/", include("judgments.participant_urls")),
     path("admin/", include("modeling.urls")),
-    path("admin/", include("evaluation.word_scores")),
     path("admin/", include("evaluation.urls")),
     # The admin's own shortcut would tell any user which rows exist, in any project.
     path("admin/r/<path:content_type_id>/<path:object_id>/", not_found),

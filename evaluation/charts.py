@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from typing import Any
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star"]
 GREY = "#6b7280"
+LONGEST_TEXT = 240
 
 Chart = dict[str, Any]
 _AXIS = {"automargin": True, "gridcolor": "#eceef1", "zerolinecolor": "#cbd1d9", "linecolor": "#cbd1d9"}
@@ -51,6 +53,10 @@ def error_bars(points: Iterable[float], intervals: Iterable[Sequence[float] | No
         "thickness": 2,
         "width": 0,
     }
+
+
+def wrapped(text: str, width: int) -> str:
+    return text if len(text) <= width else textwrap.fill(text[:LONGEST_TEXT], width)
 
 
 def _inert(value: Any) -> Any:

@@ -3,7 +3,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation import figures
+from evaluation.dashboards import figures
+from evaluation.findings.wording import aside
+from evaluation.reports.tables import Grid
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -21,15 +23,14 @@ def add_model_options(parser: ArgumentParser) -> None:
 
 def run_text(result: dict[str, Any]) -> str:
     board = figures.leaderboard(result)
-    rows = [["Model", *board.headings], *([row.name, *map(str, row.cells)] for row in board.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    rows = [[row.name, *map(str, row.cells)] for row in board.rows]
+    table = str(Grid("", ["Model", *board.headings], rows))
     trained = [f"{model['name']}: {model['training']}" for model in result["models"] if model["training"]]
     facts = _lines(figures.counts(result))
     said = list(result["conclusion"])
     if selection := result["selection"]:
         said += [selection["caveat"], *([selection["anchor"]["conclusion"]] if selection["anchor"] else [])]
-    return "\n".join([" ".join(said), "", *table, "", *trained, *facts])
+    return "\n".join([" ".join(said), "", table, "", *trained, *facts])
 
 
 def agreement_text(result: dict[str, Any]) -> str:
@@ -37,4 +38,4 @@ def agreement_text(result: dict[str, Any]) -> str:
 
 
 def _lines(facts: list[figures.Fact]) -> list[str]:
-    return [f"{fact.name}: {fact.value}" + f" ({fact.note})" * bool(fact.note) for fact in facts]
+    return [f"{fact.name}: {fact.value}{aside(fact.note)}" for fact in facts]

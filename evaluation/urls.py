@@ -16,6 +16,7 @@ from evaluation.views import (
     runs,
     unrated,
     uploads,
+    word_scores,
 )
 
 urlpatterns = [
@@ -53,6 +54,7 @@ urlpatterns = [
     path("experiments/<int:pk>/", experiments.show, name="experiment-run"),
     path("experiments/<int:pk>/tables/<int:number>/", experiments.table, name="experiment-table"),
     path("experiments/<int:pk>/delete/", experiments.delete, name="experiment-delete"),
+    path("space/<int:pk>/word-scores/", word_scores.table, name="space-word-scores"),
     path("uploads/", uploads.index, name="uploads"),
     path("uploads/<int:pk>/delete/", uploads.delete, name="upload-delete"),
     path("studies/<int:pk>/analysis/", analyses.analysis, name="analysis"),

@@ -1,12 +1,9 @@
 """Fits and power estimates as tables of text, for pages and commands alike. Loads no numeric library."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from evaluation.findings.wording import figure, listed, number, pvalue, share, share_interval
+from evaluation.plain import Row
+from evaluation.reports.tables import ESTIMATES, Column, Grid, Table
 
-from evaluation.findings.wording import MISSING, listed, number, pvalue, share, share_interval
-
-Row = dict[str, Any]
 FAMILY_NAMES = {"gaussian": "Linear", "binomial": "Binomial", "ordinal": "Ordinal"}
 CODING_NOTES = {
     "treatment": "Factors are treatment-coded: each level is compared with the first.",
@@ -14,81 +11,26 @@ CODING_NOTES = {
 }
 
 
-@dataclass(frozen=True)
-class Grid:
-    """The first `labels` columns hold words, and the others figures."""
-
-    title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-    labels: int = 1
-
-    def __str__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(self.headings, *self.rows, strict=True)]
-        pads = [str.ljust] * self.labels + [str.rjust] * (len(widths) - self.labels)
-        lines = (
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
-            for row in (self.headings, *self.rows)
-        )
-        return "\n".join(filter(None, [self.title, *lines, self.note]))
-
-
-def figure(value: float | None) -> str:
-    """Three decimals, unless the units make that too few or too many."""
-    if value and not 0.001 <= abs(value) < 1e7:
-        return f"{value:.2e}".replace("-", "−")
-    return number(value, 3 if value is None or abs(value) < 100 else 1)
-
-
-def _span(ends: Sequence[float] | None) -> str:
-    return " to ".join(map(figure, ends)) if ends else MISSING
-
-
-_FIGURES = {
-    "estimate": ("Estimate", figure),
-    "probability": ("Probability", lambda value: share(value, 1)),
-    "se": ("SE", figure),
-    "ci": ("95% interval", _span),
-    "df": ("df", lambda value: number(value, 1)),
-    "t": ("t", number),
-    "z": ("z", number),
-    "p": ("p", pvalue),
-    "p_holm": ("p (Holm)", pvalue),
-}
-
-
-def _estimates(title: str, heading: str, names: Iterable[str], rows: list[Row], note: str = "") -> Grid:
-    """Show whichever figures the rows have."""
-    shown: dict[str, Any] = {
-        key: entry for key, entry in _FIGURES.items() if any(row.get(key) is not None for row in rows)
-    }
-    cells = [
-        [name, *(write(row[key]) for key, (_, write) in shown.items())]
-        for name, row in zip(names, rows, strict=True)
-    ]
-    return Grid(title, [heading, *(name for name, _ in shown.values())], cells, note)
+def _estimates(title: str, heading: str, key: str, rows: list[Row], note: str = "") -> Grid:
+    return Table(title, [Column(heading, key), *ESTIMATES], rows, note).grid
 
 
 def description(fit: Row) -> str:
-    kind = f"{FAMILY_NAMES[fit['family']]} {'mixed ' * bool(fit['random'])}model"
+    kind = f"{FAMILY_NAMES[fit['family']]} {'mixed model' if fit['random'] else 'model'}"
     link = {"gaussian": "", "binomial": " (logit link)", "ordinal": " (cumulative logit)"}[fit["family"]]
     groups = listed([f"{name} ({count:,})" for name, count in fit["levels"].items()])
-    return (
-        f"{kind}{link}, fitted by {fit['method']} to {fit['n']:,} rows{groups and f', grouped by {groups}'}."
-    )
+    grouped = f", grouped by {groups}" if groups else ""
+    return f"{kind}{link}, fitted by {fit['method']} to {fit['n']:,} rows{grouped}."
 
 
 def main_grids(fit: Row) -> list[Grid]:
-    note = f"Tests: {fit['test']}." * fit["converged"] + f" {CODING_NOTES[fit['coding']]}" * bool(
-        fit["conditions"]
-    )
-    fixed, thresholds = fit["fixed"], fit["thresholds"] or []
+    tests = f"Tests: {fit['test']}." if fit["converged"] else ""
+    coding = CODING_NOTES[fit["coding"]] if fit["conditions"] else ""
     r_squared = fit["r_squared"]
     quality = [number(fit[key], 1) for key in ("loglik", "aic", "bic")]
     grids = [
-        _estimates("Fixed effects", "Term", [row["term"] for row in fixed], fixed, note.strip()),
-        _estimates("Thresholds", "Between", [row["term"] for row in thresholds], thresholds),
+        _estimates("Fixed effects", "Term", "term", fit["fixed"], f"{tests} {coding}".strip()),
+        _estimates("Thresholds", "Between", "term", fit["thresholds"] or []),
         _random_effects(fit),
         Grid(
             "Goodness of fit",
@@ -128,24 +70,13 @@ def condition_grids(fit: Row) -> list[Grid]:
     }
     grids = []
     for table in fit["conditions"]:
-        means, contrasts = table["means"], table["contrasts"]
-        note = f"Test of {table['term']}: {test_sentence(table['test'])}.{scale[fit['family']]}"
-        pairs = [f"{row['first']} − {row['second']}" for row in contrasts]
+        term = table["term"]
+        note = f"Test of {term}: {test_sentence(table['test'])}.{scale[fit['family']]}"
+        pairs = [row | {"pair": f"{row['first']} − {row['second']}"} for row in table["contrasts"]]
+        holm = "Holm’s correction covers this table’s p-values, not its intervals." if len(pairs) > 1 else ""
         grids += [
-            _estimates(
-                f"Estimated means by {table['term']}",
-                "Condition",
-                [m["condition"] for m in means],
-                means,
-                note,
-            ),
-            _estimates(
-                f"Contrasts by {table['term']}",
-                "Difference",
-                pairs,
-                contrasts,
-                "Holm’s correction covers this table’s p-values, not its intervals." * (len(pairs) > 1),
-            ),
+            _estimates(f"Estimated means by {term}", "Condition", "condition", table["means"], note),
+            _estimates(f"Contrasts by {term}", "Difference", "pair", pairs, holm),
         ]
     return [grid for grid in grids if grid.rows]
 
@@ -195,25 +126,25 @@ def comparison_grid(comparison: Row) -> Grid:
 
 
 def power_grid(result: Row) -> Grid:
-    terms = result["terms"]
-    failures = any(point["failed"] for point in result["points"])
+    terms, points = result["terms"], result["points"]
+    headings = ["Participants", "Items", *terms]
     rows = [
-        [
-            f"{point['participants']:,}",
-            f"{point['items']:,}",
-            *(
-                f"{share(point['terms'][t]['power'])} ({share_interval(point['terms'][t]['ci'])})"
-                for t in terms
-            ),
-            *[str(point["failed"])] * failures,
-        ]
-        for point in result["points"]
+        [f"{point['participants']:,}", f"{point['items']:,}", *(_power(point["terms"][t]) for t in terms)]
+        for point in points
     ]
     note = (
         f"The share of {result['simulations']:,} simulated studies in which the default analysis finds the "
-        "effect at p < 0.05, with its 95% interval." + " A fit that failed counts as a miss." * failures
+        "effect at p < 0.05, with its 95% interval."
     )
-    return Grid("Power", ["Participants", "Items", *terms, *["Failed fits"] * failures], rows, note, labels=0)
+    if any(point["failed"] for point in points):
+        headings.append("Failed fits")
+        rows = [[*row, str(point["failed"])] for row, point in zip(rows, points, strict=True)]
+        note += " A fit that failed counts as a miss."
+    return Grid("Power", headings, rows, note, labels=0)
+
+
+def _power(found: Row) -> str:
+    return f"{share(found['power'])} ({share_interval(found['ci'])})"
 
 
 def fit_text(fit: Row) -> str:

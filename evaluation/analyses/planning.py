@@ -12,9 +12,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from composes_web.errors import UserError
-from evaluation.analyses.display import Row, figure
 from evaluation.analyses.observations import NO_CONDITION, RatingTable
-from evaluation.findings.wording import number, share
+from evaluation.findings.wording import figure, number, share
+from evaluation.plain import Row
 from evaluation.stats.mixed.analysis import default_analysis, varies_within
 from evaluation.stats.mixed.plan import Plan
 from evaluation.stats.mixed.population import Population

@@ -1,22 +1,15 @@
 """Charts of condition means, random effects and power."""
 
-from typing import NamedTuple
-
-from evaluation.analyses.display import Row, figure
 from evaluation.charts import GREY, Chart, chart, error_bars
-from evaluation.findings.wording import highest_and_lowest
+from evaluation.findings.wording import figure, highest_and_lowest
+from evaluation.panels import Panel
+from evaluation.plain import Row
 
 SCALES = {"gaussian": "Estimated mean", "binomial": "Log odds", "ordinal": "Latent mean"}
 MAX_POINTS = 400
 
 
-class Said(NamedTuple):
-    title: str
-    sentence: str
-    chart: Chart
-
-
-def condition_means(fit: Row) -> Said | None:
+def condition_means(fit: Row) -> Panel | None:
     if not (fit["conditions"] and fit["converged"]):
         return None
     table = fit["conditions"][-1]
@@ -36,12 +29,12 @@ def condition_means(fit: Row) -> Said | None:
         height=90 + 36 * len(estimates),
         yaxis={"type": "category", "range": [len(estimates) - 0.5, -0.5]},
     )
-    return Said(
+    return Panel(
         title, highest_and_lowest({row["condition"]: row["estimate"] for row in table["means"]}), drawn
     )
 
 
-def random_effects(effects: Row) -> list[Said]:
+def random_effects(effects: Row) -> list[Panel]:
     """For each group, its levels in order of their first effect; of many levels, an even sample."""
     groups: dict[str, dict[str, dict[str, float]]] = {}
     for group, level, effect, value in effects["data"]:
@@ -66,13 +59,13 @@ def random_effects(effects: Row) -> list[Said]:
         low, high = figure(min(first.values())), figure(max(first.values()))
         sentence = f"By {group}, the effect on {next(iter(columns))} runs from {low} to {high}."
         drawn = chart(traces, label=label, x=f"Rank of the {group}", y="Effect", showlegend=True)
-        charts.append(Said(label, sentence.replace("(Intercept)", "the mean"), drawn))
+        charts.append(Panel(label, sentence.replace("(Intercept)", "the mean"), drawn))
     return charts
 
 
-def power(result: Row) -> list[Said]:
+def power(result: Row) -> list[Panel]:
     return [
-        Said(f"Power for {term}", sentence, _power_curves(result, term))
+        Panel(f"Power for {term}", sentence, _power_curves(result, term))
         for term, sentence in zip(result["terms"], result["conclusion"], strict=True)
     ]
 

@@ -1,19 +1,18 @@
 """Fit a study's table, by its design or by a researcher's formula, and say what came out."""
 
-from collections.abc import Callable
 from typing import Any
 
 from scipy.special import expit
 
 from composes_web.errors import UserError
-from evaluation.analyses.display import FAMILY_NAMES, Row, test_sentence
+from evaluation.analyses.display import FAMILY_NAMES, test_sentence
 from evaluation.analyses.observations import RatingTable
 from evaluation.findings.wording import listed, share, share_interval
+from evaluation.plain import Row
 from evaluation.stats import mixed
 from evaluation.stats.mixed.analysis import default_analysis, preferences
 from evaluation.stats.mixed.power import ALPHA
-
-Progress = Callable[[float, str], None]
+from modeling.files import Progress
 
 
 def by_design(table: RatingTable, progress: Progress) -> tuple[Row, mixed.Fit]:

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from composes_web.projects.models import Role
 from evaluation.api.fields import Input, Reference, fields_like, submit, take
 from evaluation.api.resource import InStudy, Resource
+from evaluation.forms.releases import ReleaseForm
 from evaluation.models import Publication, Run
-from evaluation.release_form import ReleaseForm
 from evaluation.services import publications
 from judgments.models import Study
 

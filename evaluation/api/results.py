@@ -15,11 +15,11 @@ from composes_web.errors import UserError
 from composes_web.projects.models import Role
 from composes_web.tables import FORMATS
 from evaluation import downloads
-from evaluation.analysis_forms import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.api.fields import Input, Reference, fields_like, submit
 from evaluation.api.projects import JobSerializer
 from evaluation.api.resource import FILE, TABLE, Download, InStudy, Resource
 from evaluation.api.stimuli import ModelChoice
+from evaluation.forms.analyses import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.models import Analysis, PowerAnalysis, Run
 from evaluation.services import analyses, runs
 from judgments.models import Study

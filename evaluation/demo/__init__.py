@@ -47,7 +47,7 @@ def build(project: Project) -> str:
     for study in rated:
         run = study.runs.only("study", "job").first()
         if run is None:
-            ordered = ["lexical-function"] * (study.slug == SIMULATED)  # The others are single words.
+            ordered = ["lexical-function"] if study.slug == SIMULATED else []  # The others are words.
             runs.start(study=study, models=[*runs.choose_models([], Task.SIMILARITY), *ordered])
         elif run.job and run.job.state == Job.State.FAILED:
             jobs.retry(run.job)  # the encoder may be within reach this time

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evaluation.analyses.display import Grid, figure
-from evaluation.findings.wording import MISSING, pvalue
+from evaluation.findings.wording import MISSING, figure, pvalue
+from evaluation.reports.tables import Grid
 
 
 def heading(name: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evaluation.findings import graded
 from evaluation.findings.data import HumanData
-from evaluation.findings.people import Row
+from evaluation.plain import Row
 from evaluation.stats import bootstrap as boot
 
 KEYS = (

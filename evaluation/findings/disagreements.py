@@ -4,7 +4,7 @@ import pandas as pd
 
 from evaluation.findings.data import HumanData
 from evaluation.findings.effects import human_values
-from evaluation.findings.people import Row
+from evaluation.plain import Row
 
 SHOWN = 6
 

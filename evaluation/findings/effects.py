@@ -9,7 +9,7 @@ from scipy import sparse
 
 from evaluation.analyses.observations import design_factors
 from evaluation.findings.data import HumanData
-from evaluation.findings.wording import Row
+from evaluation.plain import Row
 from evaluation.stats.bootstrap import MIN_ITEMS, Draws, Weights, bootstrap
 from evaluation.stats.correlations import Codes, Floats, standardised
 
@@ -48,9 +48,8 @@ class Cells:
             }
             pairs = list(combinations(share, 2))
             for low, high in pairs if len(share) <= ALL_PAIRS_UP_TO else pairs[: len(share) - 1]:
-                found[f"{factor}: " * (factor != "condition") + f"{high} − {low}"] = weights = (
-                    share[high] - share[low]
-                )
+                name = f"{high} − {low}" if factor == "condition" else f"{factor}: {high} − {low}"
+                found[name] = weights = share[high] - share[low]
                 if len(share) == 2:
                     binary[factor] = np.sign(weights)
         for first, second in combinations(binary, 2):

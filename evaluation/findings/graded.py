@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.findings.data import HumanData
-from evaluation.findings.people import Row
+from evaluation.plain import Row
 from evaluation.stats import bootstrap as boot
 from evaluation.stats.ceilings import split_half
 from evaluation.stats.correlations import kendall, pearson, spearman

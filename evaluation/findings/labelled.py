@@ -7,7 +7,8 @@ import pandas as pd
 
 from composes_web.stimuli import Task
 from evaluation.findings.data import HumanData
-from evaluation.findings.people import LABEL_KEYS, Row
+from evaluation.findings.people import LABEL_KEYS
+from evaluation.plain import Row
 from evaluation.stats import classification as classify
 from evaluation.stats.bootstrap import bootstrap, mean_of
 from evaluation.stats.correlations import Codes, Floats

@@ -1,18 +1,15 @@
 """What the participants said, and how far they agree."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from evaluation.findings import effects
 from evaluation.findings.data import Answer, HumanData
+from evaluation.plain import Row, plain
 from evaluation.stats import ceilings
 from evaluation.stats.bootstrap import bootstrap, mean_of
-from evaluation.stats.mixed.result import plain
 from judgments.aggregation import agreement
 
-Row = dict[str, Any]
 LABEL_KEYS = ["tested", "accuracy", "accuracy_ci", "macro_f1", "average_precision", "confusion", "kl", "js"]
 MAX_BARS = 21
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from composes_web.errors import UserError
 from evaluation.findings.data import Answer, HumanData
-from evaluation.findings.wording import Row
+from evaluation.plain import Row
 from evaluation.stats import mixed
 from evaluation.stats.bootstrap import LEVEL
 from evaluation.stats.correlations import Floats, standardised
@@ -50,7 +50,8 @@ class Observations:
         table = table.assign(item=data.item[table["stimulus"]])
         unit = "pair" if "pair" in table else "stimulus"
         units, items = table[unit].nunique(), table["item"].nunique()
-        intercepts = [unit] * (units < len(table)) + ["item"] * (1 < items < units)
+        repeats = {unit: units < len(table), "item": 1 < items < units}
+        intercepts = [group for group, repeated in repeats.items() if repeated]
         by_person = "participant" in table and data.has_participants
         by_person = by_person and 1 < table["participant"].nunique() < len(table) / 2
         return cls(
@@ -85,7 +86,7 @@ def _one_row_a_choice(table: pd.DataFrame) -> pd.DataFrame:
 
 def fit_score(observations: Observations, scores: Floats) -> Row:
     """`rating ~ score`, with a slope by participant and an intercept for each group that repeats."""
-    random = ["(1 + score | participant)"] * bool(observations.participant)
+    random = ["(1 + score | participant)"] if observations.participant else []
     random += [f"(1 | {group})" for group in observations.intercepts]
     if len(np.unique(scores[~np.isnan(scores)])) < 2:
         return {"fit_error": "The model's scores do not vary, so there is nothing to fit."}

@@ -1,7 +1,6 @@
 """Everything that a run reports, from the human data and the models' scores."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 
@@ -10,12 +9,12 @@ import pandas as pd
 
 from evaluation.findings import backoffs, disagreements, effects, graded, people, regression, wording
 from evaluation.findings.data import HumanData
-from evaluation.findings.people import LABEL_KEYS, Row
+from evaluation.findings.people import LABEL_KEYS
+from evaluation.plain import Row, plain
 from evaluation.stats.comparison import compare_accuracies, compare_correlations
 from evaluation.stats.correlations import Floats, tied_share
-from evaluation.stats.mixed.result import plain
+from modeling.files import Progress
 
-Progress = Callable[[float, str], None]
 COMMONEST = 8
 NOT_TESTED = "not in the test split"  # A head's coverage is of the stimuli that it may score.
 

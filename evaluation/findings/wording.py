@@ -1,14 +1,21 @@
 """Figures and conclusions in plain words. Importing this loads no numeric library."""
 
 from collections.abc import Sequence
-from typing import Any
 
-Row = dict[str, Any]
+from evaluation.plain import Row
+
 MISSING = "–"
 
 
 def number(value: float | None, digits: int = 2) -> str:
     return MISSING if value is None else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def figure(value: float | None) -> str:
+    """Three decimals, unless the units make that too few or too many."""
+    if value and not 0.001 <= abs(value) < 1e7:
+        return f"{value:.2e}".replace("-", "−")
+    return number(value, 3 if value is None or abs(value) < 100 else 1)
 
 
 def share(value: float | None, digits: int = 0) -> str:
@@ -30,6 +37,11 @@ def share_interval(ends: Sequence[float] | None) -> str:
 
 def pvalue(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+def aside(words: str) -> str:
+    """In brackets, to follow a word; nothing if there is nothing to say."""
+    return f" ({words})" if words and words != MISSING else ""
 
 
 def listed(names: Sequence[str]) -> str:

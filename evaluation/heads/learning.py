@@ -10,10 +10,10 @@ from scipy import linalg, optimize, special
 
 from composes_web.stimuli import Task
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress
 from evaluation.heads import splits
 from evaluation.heads.features import standardised_blocks
 from evaluation.stats.correlations import Codes, Floats
+from modeling.files import Progress
 
 FEWEST = 10
 MOST = 8000  # Training stimuli. Time grows with the cube of this, and memory with its square.

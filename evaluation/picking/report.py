@@ -7,11 +7,11 @@ import pandas as pd
 
 from evaluation.findings import graded
 from evaluation.findings.data import HumanData
-from evaluation.findings.wording import Row, interval, listed, number
+from evaluation.findings.wording import interval, listed, number
 from evaluation.picking.plan import ANCHOR, COLUMN, Method
+from evaluation.plain import Row, plain
 from evaluation.stats.bootstrap import MIN_ITEMS
 from evaluation.stats.comparison import compare_correlations
-from evaluation.stats.mixed.result import plain
 
 CAVEATS = {
     Method.CONTESTED: "This result concerns contested stimuli, picked because the models disagree on them. "

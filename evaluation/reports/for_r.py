@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from evaluation.reports.tables import Row
+from evaluation.plain import Row
 from evaluation.stats.mixed.formula import Term, Terms, parse
 from evaluation.stats.mixed.syntax import Node
 

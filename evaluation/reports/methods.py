@@ -2,8 +2,8 @@
 
 from composes_web.counting import counted
 from evaluation.analyses.display import description
-from evaluation.findings.wording import listed, number, share
-from evaluation.reports.tables import Row
+from evaluation.findings.wording import aside, listed, number, share
+from evaluation.plain import Row
 
 
 def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
@@ -13,18 +13,26 @@ def paragraph(study: Row, result: Row, analysis: Row | None) -> str:
         anchor = selection["anchor"]
         parts += filter(None, [selection["how"], selection["caveat"], anchor and anchor["conclusion"]])
     for index, model in enumerate(analysis["models"] if analysis else []):
-        fit, steps = model["fit"], len(model["steps"]) - 1
-        origin = f"simplified in {counted(steps, 'step')} from" if steps else "which is"
-        parts.append(
-            f"The conditions were {'also ' * bool(index)}tested with {fit['formula']}, {origin} the "
-            + "maximal model"
-            + " that the design allows (Barr et al. 2013), with sum-coded factors" * (not index)
-            + f". {description(fit)} Tests: {fit['test']}."
-            + " The fit was singular." * fit["singular"]
-            + " The fit did not converge." * (not fit["converged"])
-        )
+        parts += _design(model, first=index == 0)
     run = result["run"]
     return " ".join([*parts, f"We used COMPOSES {run['version']}, with seed {run['seed']}."])
+
+
+def _design(model: Row, *, first: bool) -> list[str]:
+    fit, steps = model["fit"], len(model["steps"]) - 1
+    origin = f"simplified in {counted(steps, 'step')} from" if steps else "which is"
+    tested = f"tested with {fit['formula']}, {origin} the maximal model"
+    sentences = [
+        f"The conditions were {tested} that the design allows (Barr et al. 2013), with sum-coded factors."
+        if first
+        else f"The conditions were also {tested}.",
+        f"{description(fit)} Tests: {fit['test']}.",
+    ]
+    if fit["singular"]:
+        sentences.append("The fit was singular.")
+    if not fit["converged"]:
+        sentences.append("The fit did not converge.")
+    return sentences
 
 
 def references(result: Row, analysis: Row | None) -> list[str]:
@@ -48,7 +56,7 @@ def _data(study: Row, result: Row) -> list[str]:
     stimuli += f" in {counted(result['items'], 'item')}"
     scale = f"{result['task']} (scale: {study['scale']})"
     people = result["run"]["participants"]
-    sentences = ["The participants were simulated, and are not people."] * result["simulated"]
+    sentences = ["The participants were simulated, and are not people."] if result["simulated"] else []
     if study["credit"]:
         sentences.append(f"Source of the human data: {study['credit'].rstrip('. ')}.")
     if result["test_split_only"]:
@@ -59,18 +67,7 @@ def _data(study: Row, result: Row) -> list[str]:
     if study["design"]:
         sentences.append(f"Ratings were collected in the browser (design: {study['design']}).")
     if people["started"] > people["included"]:
-        unfinished = people["started"] - people["finished"]
-        why = [
-            f"{people[key]:,} {words}"
-            for key, words in (("withdrew", "withdrew"), ("screened", "screened out"))
-            if people[key]
-        ]
-        excluded = people["finished"] - people["included"]
-        lost = [f"{unfinished:,} did not finish" + f" ({listed(why)})" * bool(why)] * bool(unfinished)
-        lost += [f"{excluded:,} {'was' if excluded == 1 else 'were'} excluded after finishing"] * bool(
-            excluded
-        )
-        sentences.append(f"Of {counted(people['started'], 'participant')} who started, {listed(lost)}.")
+        sentences.append(_lost(people))
     by = f" by {counted(result['participants'], 'participant')}" if result["participants"] else ""
     sentences.append(f"We analysed {counted(result['ratings'], 'rating')} of {scale}{by}, on {stimuli}.")
     if result["stopped_early"]:
@@ -78,17 +75,28 @@ def _data(study: Row, result: Row) -> list[str]:
     return sentences
 
 
+def _lost(people: Row) -> str:
+    lost = []
+    if unfinished := people["started"] - people["finished"]:
+        reasons = {"withdrew": people["withdrew"], "screened out": people["screened"]}
+        why = listed([f"{count:,} {words}" for words, count in reasons.items() if count])
+        lost.append(f"{unfinished:,} did not finish{aside(why)}")
+    if excluded := people["finished"] - people["included"]:
+        lost.append(f"{counted(excluded, 'was', 'were')} excluded after finishing")
+    return f"Of {counted(people['started'], 'participant')} who started, {listed(lost)}."
+
+
 def _agreement(result: Row) -> list[str]:
     found = result["agreement"]
     if found["alpha"] is None:
         return []
-    ceiling = f", and the split-half ceiling {number(result['ceiling'])}" * (result["ceiling"] is not None)
+    ceiling = f", and the split-half ceiling {number(result['ceiling'])}" if result["ceiling"] else ""
     return [f"Krippendorff’s α ({found['alpha_level']}) was {number(found['alpha'])}{ceiling}."]
 
 
 def _models(result: Row) -> list[str]:
     models, run = result["models"], result["run"]
-    names = [model["name"] + f" ({_source(model)})" * bool(_source(model)) for model in models]
+    names = [model["name"] + aside(_source(model)) for model in models]
     sentences = [f"We scored the stimuli with {listed(names)}."]
     if run["space"]:
         sentences.append(f"Word vectors came from the space “{run['space']}”.")

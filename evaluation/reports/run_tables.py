@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from evaluation.findings.wording import listed, ranked
-from evaluation.reports.tables import Column, Row, Table, with_interval
+from evaluation.plain import Row
+from evaluation.reports.tables import ESTIMATES, Column, Table, with_interval
 
 PEOPLE = "People"
 VERDICTS = {
@@ -15,15 +16,6 @@ VERDICTS = {
     "inconclusive": "Inconclusive",
 }
 MODEL = Column("Model", "model")
-ESTIMATES = [
-    Column("Estimate", "estimate", "figure"),
-    Column("SE", "se", "figure"),
-    Column("95% interval", "ci", "figure", interval=True),
-    Column("df", "df", "df"),
-    Column("t", "t", "short"),
-    Column("z", "z", "short"),
-    Column("p", "p", "p"),
-]
 IN_SDS = "Each is in standard deviations of its own scores. The 95% intervals resample items"
 
 
@@ -148,7 +140,9 @@ def minimal_pairs(result: Row) -> Table:
 
 
 def _trouble(fit: Row) -> str:
-    return "did not converge" if not fit["converged"] else "singular" * fit["singular"]
+    if not fit["converged"]:
+        return "did not converge"
+    return "singular" if fit["singular"] else ""
 
 
 def slopes(result: Row) -> Table:
@@ -160,7 +154,7 @@ def slopes(result: Row) -> Table:
 
 def added(result: Row) -> Table:
     tests = [test for test in result["nested"] if test["kind"] != "curvature" and "error" not in test]
-    columns = [MODEL, Column("Added to", "baseline"), *ESTIMATES[:3], Column("p, Holm", "p_holm", "p")]
+    columns = [MODEL, Column("Added to", "baseline"), *(c for c in ESTIMATES if c.key != "p")]
     rows = [test | {"baseline": listed(test["baseline"])} for test in tests]
     return Table("What each model adds", columns, rows, "The effect of one SD of the score.")
 

@@ -4,10 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evaluation.analyses.display import Grid, figure
 from evaluation.findings import wording
-
-Row = dict[str, Any]
+from evaluation.plain import Row
 
 WRITERS: dict[str, Callable[[Any], str]] = {
     "text": lambda value: wording.MISSING if value is None else str(value),
@@ -15,7 +13,7 @@ WRITERS: dict[str, Callable[[Any], str]] = {
     "df": lambda value: wording.number(value, 1),
     "short": wording.number,
     "number": lambda value: wording.number(value, 3),
-    "figure": figure,
+    "figure": wording.figure,
     "share": lambda value: wording.share(value, 1),
     "p": wording.pvalue,
 }
@@ -30,6 +28,26 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
     | {"–": "--", "’": "'", "“": "``", "”": "''", "\n": " ", "\r": ""}
 )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first `labels` columns hold words, and the others figures."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    labels: int = 1
+
+    def __str__(self) -> str:
+        widths = [max(map(len, column)) for column in zip(self.headings, *self.rows, strict=True)]
+        pads = [str.ljust] * self.labels + [str.rjust] * (len(widths) - self.labels)
+        lines = (
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+            for row in (self.headings, *self.rows)
+        )
+        return "\n".join(filter(None, [self.title, *lines, self.note]))
 
 
 class Column(NamedTuple):
@@ -47,6 +65,19 @@ class Column(NamedTuple):
 
 def with_interval(heading: str, key: str, kind: str = "number", ends: str = "ci") -> list[Column]:
     return [Column(heading, key, kind), Column("95% interval", ends, kind, interval=True)]
+
+
+ESTIMATES = [
+    Column("Estimate", "estimate", "figure"),
+    Column("Probability", "probability", "share"),
+    Column("SE", "se", "figure"),
+    Column("95% interval", "ci", "figure", interval=True),
+    Column("df", "df", "df"),
+    Column("t", "t", "short"),
+    Column("z", "z", "short"),
+    Column("p", "p", "p"),
+    Column("p, Holm", "p_holm", "p"),
+]
 
 
 @dataclass(frozen=True)
@@ -91,7 +122,9 @@ class Table:
         head, *body = (
             " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in (grid.headings, *grid.rows)
         )
-        caption = f"{self.title}. {self.note}".strip() + " The participants are simulated." * self.simulated
+        caption = f"{self.title}. {self.note}".strip()
+        if self.simulated:
+            caption += " The participants are simulated."
         lines = [
             r"% Needs \usepackage{booktabs}",
             r"\begin{table}",

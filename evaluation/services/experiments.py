@@ -76,8 +76,8 @@ def work(attempt: Attempt, pk: int) -> None:
 
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:
+    from evaluation.plain import plain
     from evaluation.services.tables import as_json
-    from evaluation.stats.mixed.result import plain
 
     sections = [vars(section) | {"table": as_json(section.table)} for section in outcome.sections]
     whole = {"conclusion": outcome.conclusion, "figures": list(outcome.figures.items()), "sections": sections}

@@ -9,11 +9,12 @@ import numpy as np
 from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import NOT_TESTED, Progress
+from evaluation.findings.run import NOT_TESTED
 from evaluation.heads import features, learning
 from evaluation.stats.correlations import Floats
 from evaluation.stats.folds import words
 from modeling import text
+from modeling.files import Progress
 from modeling.models import Space
 from modeling.registry import Setup
 from modeling.scorers import Score, sides
@@ -87,7 +88,7 @@ def _account(head: learning.Head, found: learning.HeldOut) -> str:
         np.isfinite(found.predictions[:, 0]).sum(),
     )
     size = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-    size += " stimuli" + " (drawn at random)" * (high == head.most)
+    size += " stimuli (drawn at random)" if high == head.most else " stimuli"
     apart = "content word" if head is learning.LEXICAL else "item"
     if found.by_split:
         return (

@@ -11,10 +11,10 @@ from composes_web import __version__
 from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from evaluation.analyses import planning
-from evaluation.analyses.display import Row
 from evaluation.analyses.observations import design_factors
 from evaluation.analyses.planning import StudyDesign
 from evaluation.models import PowerAnalysis
+from evaluation.plain import Row
 from evaluation.services import analyses, human
 from evaluation.stats.mixed.plan import Plan
 from evaluation.stats.mixed.population import Population

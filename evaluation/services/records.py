@@ -14,15 +14,17 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 
+from composes_web import __version__
 from composes_web.errors import UserError
 from evaluation.findings.data import HumanData
 from evaluation.models import Run
+from evaluation.plain import Row
 from evaluation.services import runs
+from evaluation.stats.bootstrap import RESAMPLES
 from judgments.models import Study
 from judgments.services import monitor
 from modeling.models import Space
 
-Row = dict[str, Any]
 FILE = "record.json"
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 TOLERANCE = 1e-6
@@ -30,11 +32,21 @@ UNCOMPARED = ("run", "study", "cpu_seconds", "evaluations", "remaining_decrease"
 MOST_BYTES = 50_000_000
 
 
-def describe(run: Run, data: HumanData, scores: pd.DataFrame, space: str | None) -> Row:
+def describe(run: Run, data: HumanData, scores: pd.DataFrame) -> Row:
+    setups = runs.setups_of(run.model_names, data.task)
+    uses_space = any(s.model.needs in ("space", "corpus") or s.name == "second-phrase" for s in setups)
+    uses_encoder = any("" in (s.settings.get("model"), s.settings.get("encoder")) for s in setups)
+    space = (run.space or Space.DEFAULT) if uses_space else None
     texts = data.stimuli[["item", "condition", "text", "text2", "context", "split"]].to_numpy().tolist()
     numbers = (data.stimuli[["human", "label"]], data.ratings[["stimulus", "participant", "value"]])
     vectors = run.study.project.spaces.filter(name=space).first() if space else None
     return {
+        "id": run.pk,
+        "space": space,
+        "encoder": _encoder_name() if uses_encoder else None,
+        "seed": run.seed,
+        "resamples": RESAMPLES,
+        "version": __version__,
         "models": run.model_names,
         "nested": run.nested,
         "checksums": {
@@ -45,6 +57,12 @@ def describe(run: Run, data: HumanData, scores: pd.DataFrame, space: str | None)
         },
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
+
+
+def _encoder_name() -> str:
+    """Of a folder, only its own name: a report can be published, and the server's paths are private."""
+    name = settings.COMPOSES_ENCODER
+    return Path(name).name if Path(name).is_absolute() or name.startswith(".") else name
 
 
 def participants(study: Study) -> dict[str, int]:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from importlib.resources import files
-from typing import Any
 
 import pandas as pd
 from django.template.loader import render_to_string
@@ -16,6 +15,7 @@ from evaluation.findings import regression, wording
 from evaluation.findings.data import HumanData
 from evaluation.models import Analysis, Run
 from evaluation.picking import report as picked
+from evaluation.plain import Row
 from evaluation.reports import codebook
 from evaluation.reports.for_r import Refit
 from evaluation.services import analyses, human, records, reports, runs, trial_data
@@ -24,8 +24,6 @@ from evaluation.stats import mixed
 from evaluation.stats.mixed.nested import added_models
 from judgments.models import Study
 from judgments.services.exports import Rows
-
-Row = dict[str, Any]
 
 
 def archive(run: Run, *, questionnaire: bool = False, actor: audit.Actor = None) -> Iterator[bytes]:

@@ -1,20 +1,20 @@
 """A run's report: everything in it as plain values, and those values as one HTML page."""
 
 from pathlib import Path
-from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from composes_web.errors import UserError
-from evaluation import dashboard
+from evaluation.dashboards import people
+from evaluation.dashboards import runs as dashboard
 from evaluation.models import Run
+from evaluation.plain import Row
 from evaluation.reports import methods, run_tables
 from evaluation.reports.tables import Table
 from evaluation.services import analyses, runs
 
-Row = dict[str, Any]
 ASSETS = {
     "styles": "css/site.css",
     "own": "css/report.css",
@@ -33,7 +33,7 @@ def content(run: Run) -> Row:
         "title": study.title,
         "credit": study.credit,
         "scale": str(study.scale),
-        "design": str(study.design) * study.is_collected,
+        "design": str(study.design) if study.is_collected else "",
     }
     return {
         "study": about,
@@ -58,9 +58,9 @@ def methods_text(report: Row) -> str:
 def page(report: Row, *, inlined: bool = True) -> str:
     """With `inlined`, it carries its styles and the chart library, and so needs no site or network."""
     result = report["result"]
-    context = report | dashboard.of_run(result, report["sample"]) | {"inlined": inlined}
-    context["people"] = dashboard.of_people_in_brief(result | result["human"])
-    context["design"] = report["analysis"] and dashboard.of_design(report["analysis"])
+    context = report | dashboard.page(result, report["sample"]) | {"inlined": inlined}
+    context["people"] = people.in_brief(result | result["human"])
+    context["design"] = report["analysis"] and people.design(report["analysis"])
     if inlined:
         context["assets"] = {
             name: Path(str(finders.find(path))).read_text(encoding="utf-8") for name, path in ASSETS.items()

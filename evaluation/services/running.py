@@ -1,29 +1,26 @@
 """A run's job: score the stimuli, compute the statistics, and store both."""
 
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from django.conf import settings
 
-from composes_web import __version__
 from composes_web.errors import UserError
 from composes_web.jobs.runner import Attempt
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.findings import wording
+from evaluation.findings.data import HumanData
 from evaluation.findings.people import stimulus_table
-from evaluation.findings.run import evaluate, score_columns
+from evaluation.findings.run import Scored, evaluate, score_columns
 from evaluation.heads.splits import has_test_split
 from evaluation.models import Run
 from evaluation.picking import report as picked
+from evaluation.plain import Row
 from evaluation.services import across, human, picks, records, runs
 from evaluation.services.score_memory import Memory
 from evaluation.services.scoring import score_all, stimuli_of
 from evaluation.services.tables import as_json
-from evaluation.stats.bootstrap import RESAMPLES
 from judgments.services import fingerprints
-from modeling.models import Space
 from modeling.registry import get_setup
 
 SCORING_SHARE = 0.5
@@ -53,7 +50,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
     stimuli, memory = stimuli_of(data, study), _memory(run)
     scored = score_all(
         project=study.project,
-        models=list(dict.fromkeys(run.model_names + [CONTROL] * controlled)),
+        models=list(dict.fromkeys([*run.model_names, CONTROL] if controlled else run.model_names)),
         stimuli=stimuli,
         task=data.task,
         space=run.space,
@@ -84,30 +81,16 @@ def execute(attempt: Attempt, run_id: int) -> None:
     sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
     result["selection"] = None
     if method := picked.method_of(tested, record):
-        apart, figures = tested.only(anchors), None
+        figures = None
         if anchors.any():
-            scores = score_columns({name: scored[name].only(anchors) for name in run.model_names})
-            figures = picked.anchor_figures(apart, scores[run.model_names], run.seed)
-            own = pd.concat([stimulus_table(apart), scores], axis=1)
+            apart = {name: scored[name].only(anchors) for name in run.model_names}
+            figures, own = _of_anchors(tested.only(anchors), apart, run.seed)
             table = pd.concat([table.assign(anchor=False), own.assign(anchor=True)], ignore_index=True)
         edited = picks.is_edited(study.stimulus_set)
         result["selection"] = picked.describe(method, record, edited=edited, anchor=figures)
         result["conclusion"] = picked.qualified(result["conclusion"], result["selection"])
-    needs = {setup.model.needs for setup in setups}
-    own_encoder = any("" in (s.settings.get("model"), s.settings.get("encoder")) for s in setups)
-    result["run"] = {
-        "id": run.pk,
-        "space": (run.space or Space.DEFAULT)
-        if needs & {"space", "corpus"} or "second-phrase" in run.model_names
-        else None,
-        "encoder": _encoder_name() if own_encoder else None,
-        "seed": run.seed,
-        "resamples": RESAMPLES,
-        "ratings_fingerprint": fingerprint,
-        "version": __version__,
-        "participants": people,
-    }
-    result["run"] |= records.describe(run, data, table[run.model_names], result["run"]["space"])
+    result["run"] = records.describe(run, data, table[run.model_names])
+    result["run"] |= {"ratings_fingerprint": fingerprint, "participants": people}
 
     stored: dict[str, Any] = {"result": result, "scores": as_json(table), "sample": as_json(sample)}
     stored |= {"summary": across.summary(result), "memory": memory}
@@ -117,10 +100,12 @@ def execute(attempt: Attempt, run_id: int) -> None:
         )
 
 
-def _encoder_name() -> str:
-    """Of a folder, only its own name: a report can be published, and the server's paths are private."""
-    name = settings.COMPOSES_ENCODER
-    return Path(name).name if Path(name).is_absolute() or name.startswith(".") else name
+def _of_anchors(data: HumanData, models: dict[str, Scored], seed: int) -> tuple[Row, pd.DataFrame]:
+    """Their figures, and their rows of the table of scores."""
+    scores = score_columns(models)
+    return picked.anchor_figures(data, scores[list(models)], seed), pd.concat(
+        [stimulus_table(data), scores], axis=1
+    )
 
 
 def _describe(model: dict[str, Any], task: Task, stimuli: list[PlainStimulus]) -> None:

@@ -14,11 +14,12 @@ from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus, Task
 from composes_web.tables import name_key
 from evaluation.findings.data import HumanData
-from evaluation.findings.run import Progress, Scored
+from evaluation.findings.run import Scored
 from evaluation.services import heads, human, runs, score_memory, uploads
 from evaluation.services.heads import Context
 from evaluation.stats.correlations import round_scores
 from judgments.models import Study
+from modeling.files import Progress
 from modeling.models import Space
 from modeling.registry import Setup, get_setup
 from modeling.scorers import Score

@@ -10,13 +10,14 @@ import pandas as pd
 from composes_web.jobs.runner import Attempt
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
-from evaluation.findings.run import COMMONEST, Progress, Scored, coverage, score_columns
+from evaluation.findings.run import COMMONEST, Scored, coverage, score_columns
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
 from judgments.importing.mapping import guess_stimulus_mapping
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import read_stimuli
 from judgments.models import StimulusSet
+from modeling.files import Progress
 
 COLUMNS = ("item", "condition", "role", "text", "text2", "context")
 FEW_EXAMPLES = 20

@@ -87,7 +87,7 @@ def add(
     if not found:
         raise UserError(f'The column "{column}" holds no scores.')
 
-    origin = f"“{column}” in {file_name}" + ", with the sign turned" * lower_is_more
+    origin = f"“{column}” in {file_name}" + (", with the sign turned" if lower_is_more else "")
     rows = [[*key, -value if lower_is_more else value] for key, (value, _) in found.items()]
     try:
         with transaction.atomic():

@@ -4,6 +4,7 @@ from composes_web.downloads import download
 from composes_web.pages import page, render_page
 from composes_web.projects import access
 from composes_web.tables import write_table
+from evaluation.dashboards import across as dashboard
 from evaluation.services import across
 
 
@@ -15,5 +16,5 @@ def show(request: HttpRequest) -> HttpResponseBase:
         cells = ([row[name] for name in across.EXPORTED] for row in rows)
         return download(write_table(across.EXPORTED, cells, chosen), "models-by-data-sets", chosen)
     return render_page(
-        request, "evaluation/across.html", "Across studies", **(across.board(rows) if rows else {})
+        request, "evaluation/across.html", "Across studies", **(dashboard.page(rows) if rows else {})
     )

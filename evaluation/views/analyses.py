@@ -11,8 +11,8 @@ from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Role
 from evaluation.analyses import display, plots
-from evaluation.analysis_forms import FormulaForm, PowerForm
 from evaluation.downloads import download_json, download_table
+from evaluation.forms.analyses import FormulaForm, PowerForm
 from evaluation.models import Analysis, PowerAnalysis
 from evaluation.services import analyses, runs
 from evaluation.services.analyses import Stored

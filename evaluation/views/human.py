@@ -8,7 +8,7 @@ from django.shortcuts import render
 from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects import access
-from evaluation import dashboard
+from evaluation.dashboards import people as dashboard
 from evaluation.downloads import download_table
 from evaluation.services import analyses, human_results, runs
 from judgments.models import Study
@@ -21,9 +21,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if runs.has_data(study):
         try:
             stored = human_results.current(study)
-            context = {"job": stored.job, **(dashboard.of_people(stored.result) if stored.result else {})}
+            context = {"job": stored.job, **(dashboard.page(stored.result) if stored.result else {})}
             if analysis := analyses.default_of(study, stored.fingerprint):
-                context["design"] = dashboard.of_design(analysis.result or {})
+                context["design"] = dashboard.design(analysis.result or {})
             context["since"] = "" if stored.job else stored.fingerprint
         except UserError as error:
             context = {"problem": str(error)}

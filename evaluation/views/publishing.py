@@ -15,8 +15,8 @@ from composes_web.projects import access
 from composes_web.projects.models import Role
 from composes_web.public import address_of
 from composes_web.rate_limits import Limit
+from evaluation.forms.releases import ReleaseForm
 from evaluation.models import Publication, Run
-from evaluation.release_form import ReleaseForm
 from evaluation.services import datasets, publications, reports, runs
 from judgments.models import Study
 

@@ -12,7 +12,7 @@ from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Role
 from composes_web.stimuli import Task
-from evaluation import dashboard
+from evaluation.dashboards import runs as dashboard
 from evaluation.downloads import download_json, download_table
 from evaluation.models import Run
 from evaluation.services import runs, uploads
@@ -89,7 +89,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         since="" if stale else run.fingerprint,
         newer=stale and run.study.runs.filter(pk__gt=pk).exclude(headline="").only("study").first(),
         others=runs.with_staleness(others[:EARLIER_RUNS]),
-        **(dashboard.of_run(run.result, run.sample) if run.result and run.sample else {}),
+        **(dashboard.page(run.result, run.sample) if run.result and run.sample else {}),
     )
 
 

@@ -43,7 +43,7 @@ def world(project, make_study, sign_in, tmp_path):
     from composes_web.projects.models import Role
     from composes_web.stimuli import Task
     from composes_web.tokens.services import issue
-    from evaluation.analysis_forms import PowerForm
+    from evaluation.forms.analyses import PowerForm
     from evaluation.picking.plan import Method, Plan
     from evaluation.services import analyses, picks, power, publications, runs
     from judgments.design.scales import Kind

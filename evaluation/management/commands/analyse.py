@@ -6,7 +6,7 @@ from composes_web.command import ComposesCommand, add_project_option, report
 from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from evaluation.analyses import display
-from evaluation.analysis_forms import FormulaForm
+from evaluation.forms.analyses import FormulaForm
 from evaluation.services import analyses
 from judgments.services.studies import get_study
 

@@ -29,7 +29,7 @@ class Command(ActionCommand):
             return
         width = max(len(dataset.name) for dataset in listed)
         for dataset in listed:
-            state = " (added)" * (dataset.name in present)
+            state = " (added)" if dataset.name in present else ""
             self.stdout.write(f"{dataset.name:<{width}}  {dataset.task:<12}  {dataset.size}{state}")
 
     def do_add(self, *, project: Project, name: str, file: list[Path] | None, **options: Any) -> None:

@@ -27,11 +27,10 @@ class Command(ComposesCommand):
 
         finished = get_study(project, slug).runs.exclude(headline="").defer("memory")
         if not (chosen := (finished if run is None else finished.filter(pk=run)).first()):
-            raise UserError(
-                f"{slug} has no finished run{f' {run}' * (run is not None)}. Use composes evaluate."
-            )
+            which = "run" if run is None else f"run {run}"
+            raise UserError(f"{slug} has no finished {which}. Use composes evaluate.")
         save_pieces(file, _pieces(chosen, file.suffix.lower(), options["table"], options["questionnaire"]))
-        report(f"Wrote {file} from run {chosen.pk}{', which is stale' * runs.is_stale(chosen)}.")
+        report(f"Wrote {file} from run {chosen.pk}{', which is stale' if runs.is_stale(chosen) else ''}.")
 
 
 def _pieces(run: Run, ending: str, name: str, questionnaire: bool) -> Iterable[bytes]:

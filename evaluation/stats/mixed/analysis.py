@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from composes_web.errors import UserError
+from evaluation.plain import Row
 
 from .design import Design
 from .diagnostics import is_singular, nearly_separated
 from .fitting import design_for, fit_design
-from .result import Fit, Row
+from .result import Fit
 from .syntax import quote
 
 MAX_CORRELATED = 8  # Effects of one group; 8 already have 28 correlations.

@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import special
 
 from composes_web.errors import UserError
+from evaluation.plain import plain
 
 from .design import Design
 from .fitting import fit, fit_design
 from .matrices import Basis
-from .result import Fit, plain
+from .result import Fit
 from .syntax import quote
 
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evaluation.plain import Row, plain
+
 from . import diagnostics
 from .design import Design
 from .inference import wald_table
 from .means import condition_means
 from .solution import Solution
 
-Row = dict[str, Any]
 LOGISTIC_VARIANCE = math.pi**2 / 3
 
 
@@ -76,16 +77,6 @@ class Fit:
             for level, value in column.items()
         ]
         return pd.DataFrame(rows, columns=["group", "level", "effect", "estimate"])
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
 
 
 def summarise(formula: str, design: Design, solution: Solution, reml: bool) -> Fit:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evaluation.findings.wording import MISSING, interval, number, ranked, share, share_interval
-
-Row = dict[str, Any]
+from evaluation.findings.wording import MISSING, aside, interval, number, ranked, share, share_interval
+from evaluation.plain import Row
 
 
 class Fact(NamedTuple):
@@ -21,7 +20,7 @@ class Cell:
     interval: str = MISSING
 
     def __str__(self) -> str:
-        return self.value if self.interval == MISSING else f"{self.value} ({self.interval})"
+        return self.value + aside(self.interval)
 
 
 class Line(NamedTuple):
@@ -89,7 +88,9 @@ def counts(result: Row) -> list[Fact]:
         facts.append(Fact("Ratings", number(result["ratings"], 0)))
     if result["participants"]:
         facts.append(
-            Fact("Participants", number(result["participants"], 0), "simulated" * result["simulated"])
+            Fact(
+                "Participants", number(result["participants"], 0), "simulated" if result["simulated"] else ""
+            )
         )
     return facts + ceilings(result)
 

@@ -5,13 +5,7 @@ from importlib import metadata
 from pathlib import Path
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.urls import path
 
-from composes_web.errors import UserError
-from composes_web.pages import page
-from composes_web.projects.access import get_scoped
 from composes_web.stimuli import PlainStimulus, Task
 from modeling.models import Space
 from modeling.services import scoring
@@ -60,15 +54,3 @@ def word_scores(space: Space) -> list[WordScore]:
         rho = spearman(*np.array(both).reshape(-1, 2).T)
         results.append(WordScore(name, credit, len(rows), len(both), None if np.isnan(rho) else rho))
     return results
-
-
-@page
-def table(request: HttpRequest, pk: int) -> HttpResponse:
-    space = get_scoped(request, Space, pk=pk)
-    try:
-        return render(request, "evaluation/_word_scores.html", {"scores": word_scores(space)})
-    except UserError as error:
-        return render(request, "evaluation/_word_scores.html", {"problem": str(error)})
-
-
-urlpatterns = [path("space/<int:pk>/word-scores/", table, name="space-word-scores")]

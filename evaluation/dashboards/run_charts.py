@@ -1,21 +1,17 @@
-"""The charts of the dashboards, from stored results."""
+"""The charts of a run's dashboard."""
 
-import textwrap
-from typing import Any
-
-from evaluation.charts import COLOURS, GREY, SYMBOLS, Chart, chart, error_bars
+from evaluation.charts import COLOURS, GREY, SYMBOLS, Chart, chart, error_bars, wrapped
 from evaluation.findings.wording import ranked
+from evaluation.plain import Row
 
-Row = dict[str, Any]
-HOVER, HOVER_LENGTH = "hover text", 240
+HOVER = "hover text"
 
 
 def leaderboard(result: Row) -> Chart | None:
     """Each model's figure and interval, against the human ceiling."""
     key, by_labels = result["measure"], result["measure"] == "accuracy"
-    entries = [
-        entry for entry in ranked(result) + result["baselines"] * by_labels if entry.get(key) is not None
-    ]
+    entries = ranked(result) + (result["baselines"] if by_labels else [])
+    entries = [entry for entry in entries if entry.get(key) is not None]
     if not entries:
         return None
     ceiling = result["ceiling_accuracy" if by_labels else "ceiling"]
@@ -112,46 +108,36 @@ def scatter(result: Row, rows: list[Row], name: str) -> Chart | None:
     )
 
 
-def distribution(result: Row) -> Chart:
-    found = result["distribution"]
-    values, of_ratings = found["values"], found["of"] == "ratings"
-    named = "Log magnitude, as a z-score" if result["answer"] == "magnitude" else "Rating"
-    stepped = all(isinstance(value, str) or value % 1 == 0 for value in values) and len(values) <= 11
-    return chart(
-        [{"type": "bar", "x": values, "y": found["counts"], "hovertemplate": "%{x}: %{y:,}<extra></extra>"}],
-        label=f"How the {found['of']} are distributed",
-        x="Label" if isinstance(values[0], str) else named if of_ratings else result["score_name"],
-        y=found["of"].title(),
-        height=280,
-        bargap=0.12,
-        xaxis={"tickvals": values} if stepped else {},
-    )
-
-
-def conditions(result: Row) -> Chart | None:
-    if not (rows := result["conditions"]):
-        return None
-    means = [row["mean"] for row in rows]
-    trace = {
-        "mode": "markers",
-        "x": means,
-        "y": [row["condition"] for row in rows],
-        "error_x": error_bars(means, [row["ci"] for row in rows]),
-        "marker": {"size": 11},
-        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
-    }
-    return chart(
-        [trace],
-        label="The mean of each condition, with its 95% interval",
-        x=result["score_name"],
-        height=100 + 34 * len(rows),
-        yaxis={"type": "category", "range": [len(rows) - 0.5, -0.5]},
-    )
-
-
-def wrapped(text: str, width: int) -> str:
-    return text if len(text) <= width else textwrap.fill(text[:HOVER_LENGTH], width)
-
-
 def _hover_text(row: Row) -> str:
     return "\n".join(wrapped(row[side], 44) for side in ("text", "text2") if row.get(side))
+
+
+def dots(names: list[str], series: dict[str, list[Row]], *, label: str, x: str) -> Chart:
+    """A row for each name, and in it an estimate with its interval for each series, the first in black."""
+    traces = []
+    palette = [COLOURS[-1], *COLOURS[:-1]] if len(series) > 1 else COLOURS
+    for index, (name, rows) in enumerate(series.items()):
+        known = [(place, row) for place, row in enumerate(rows) if row["estimate"] is not None]
+        points, shift = [row["estimate"] for _, row in known], 0.7 * (index + 0.5) / len(series) - 0.35
+        colour = palette[index % len(palette)]
+        traces.append(
+            {
+                "name": name,
+                "mode": "markers",
+                "x": points,
+                "y": [place + shift for place, _ in known],
+                "error_x": error_bars(points, [row["ci"] for _, row in known]) | {"color": colour},
+                "marker": {"size": 9, "color": colour, "symbol": SYMBOLS[index % len(SYMBOLS)]},
+                "hovertemplate": "%{x:.3f}",
+            }
+        )
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [wrapped(name, 20) for name in names]}
+    return chart(
+        traces,
+        label=label,
+        x=x,
+        height=130 + len(names) * (26 + 11 * len(series)),
+        showlegend=len(series) > 1,
+        xaxis={"rangemode": "tozero"},
+        yaxis=ticks | {"range": [len(names) - 0.5, -0.5], "zeroline": False, "showgrid": False},
+    )

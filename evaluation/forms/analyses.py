@@ -34,7 +34,8 @@ class FormulaField(forms.CharField):
 
         super().validate(value)
         try:
-            columns_of(*[value] * bool(value))
+            if value:
+                columns_of(value)
         except UserError as error:
             raise forms.ValidationError(str(error)) from error
 
