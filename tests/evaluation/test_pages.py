@@ -51,7 +51,7 @@ def test_downloaded_scores_give_the_reported_correlation(rated_study, finished_r
 
     table = downloaded(viewer, f"/admin/runs/{run.pk}/scores/?format=csv")
 
-    [model] = json.loads(viewer.get(f"/admin/runs/{run.pk}/result/").content)["models"]
+    [model] = json.loads(viewer.get(f"/admin/runs/{run.pk}/result/").getvalue())["models"]
     assert model["rho_mean"] == pytest.approx(
         stats.spearmanr(table["additive"], table["human"]).statistic, abs=1e-12
     )
