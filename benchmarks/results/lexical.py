@@ -137,7 +137,9 @@ def qualia():
             table = bless().query("relation == @relation").assign(role=role)
             table = table.rename(columns={"first": "noun", "second": "property"})
             found = run("properties", space=space(kind), nouns=table).figures
-            data, baseline = f"bless, {relation}", f"{found['baseline']:.1%} (commonest answers)"
+            uncued = run("properties", space=space(kind), nouns=table.assign(role="salient")).figures
+            data = f"bless, {relation}"
+            baseline = f"{uncued['precision']:.1%} (no cues); {found['baseline']:.1%} (commonest answers)"
             yield (
                 task(f"Qualia, {role}", kind),
                 data,

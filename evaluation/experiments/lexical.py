@@ -16,7 +16,7 @@ _PAIRS = Source("space", "A space of words, or any with dependency contexts.")
 _METHOD = Parameter(
     "method",
     "A pair is the offset between its words' vectors, or the links between them in a dependency or Strudel "
-    "space. auto takes offsets wherever the rows are words.",
+    "space. auto takes links where such a space is unreduced.",
     "auto",
     ("auto", "offsets", "links"),
 )

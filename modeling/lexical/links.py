@@ -119,8 +119,12 @@ class Types(Links):
         return found.g2, self.of_entry[found.properties], found.types
 
 
+def has_links(space: VectorSpace) -> bool:
+    return space.has("tensor") or space.has("lexicon")
+
+
 @lru_cache(maxsize=1)
 def links_of(space: VectorSpace) -> Links:
-    if not (space.has("tensor") or space.has("lexicon")):
+    if not has_links(space):
         raise refusal("links")
     return Memory(space) if space.has("tensor") else Types(space)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from modeling.lexical.links import links_of
+from modeling.lexical.links import has_links, links_of
 from modeling.lexical.words import Words, has_words, normalised
 from modeling.spaces.store import Matrix, VectorSpace, dense, row_norms
 
 FOLDS = 10
 CHUNK_NUMBERS = 10_000_000
+CHUNK_PAIRS = 2000
 Pair = tuple[str, str]
 Question = tuple[str, str, str]
 
@@ -33,6 +34,13 @@ class Offsets:
     def vectors(self, pairs: Sequence[Pair]) -> Matrix:
         firsts, seconds = zip(*pairs, strict=True)
         return normalised(self.words.of(seconds) - self.words.of(firsts))
+
+    def factors(self, pairs: Sequence[Pair]) -> tuple[sparse.csr_array, Matrix]:
+        """`vectors` as a product, which for sparse vectors is far smaller than it is."""
+        firsts, seconds = zip(*pairs, strict=True)
+        mixes, basis = self.words.picking(seconds) - self.words.picking(firsts), self.words.vectors
+        norms = [row_norms(mixes[at : at + CHUNK_PAIRS] @ basis) for at in range(0, len(pairs), CHUNK_PAIRS)]
+        return sparse.diags_array(1 / np.concatenate(norms).clip(min=1e-30)) @ mixes, basis
 
     def label(self, text: str) -> str:
         """The row that would be this answer; empty if no search could find it."""
@@ -79,6 +87,9 @@ class Linked:
     def vectors(self, pairs: Sequence[Pair]) -> Matrix:
         return normalised(sparse.vstack([self._vector(*pair) for pair in pairs], "csr"))
 
+    def factors(self, pairs: Sequence[Pair]) -> tuple[sparse.csr_array, Matrix]:
+        return self.vectors(pairs), sparse.eye_array(len(self.links.names), format="csr")
+
     def label(self, text: str) -> str:
         return self.links.words[self.rows[text]]
 
@@ -96,8 +107,10 @@ class Linked:
 
 
 def pair_space(space: VectorSpace, texts: Sequence[str], method: str) -> Offsets | Linked:
-    by_offsets = method == "offsets" or (method == "auto" and has_words(space))
-    return (Offsets if by_offsets else Linked)(space, texts)
+    if method == "auto":
+        structured = has_links(space) and not space.has("projection")
+        method = "links" if structured or not has_words(space) else "offsets"
+    return (Offsets if method == "offsets" else Linked)(space, texts)
 
 
 def folds_by_word(words: Sequence[str]) -> np.ndarray:
@@ -106,12 +119,15 @@ def folds_by_word(words: Sequence[str]) -> np.ndarray:
     return np.random.default_rng(0).permutation(len(distinct))[places] % FOLDS
 
 
-def nearest_centroids(vectors: Matrix, classes: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Give each unit row the class whose centroid, in the other folds, has the highest cosine to it."""
+def nearest_centroids(
+    mixes: sparse.csr_array, basis: Matrix, classes: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """Give each unit row of `mixes @ basis` the class whose centroid, in the other folds, is nearest."""
     predicted = np.zeros_like(classes)
     for fold in np.unique(folds):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         known, members = np.unique(classes[train], return_inverse=True)
-        sums = sparse.csr_array((np.ones(len(train)), (members, train)), (len(known), len(classes))) @ vectors
-        predicted[test] = known[dense(vectors[test] @ normalised(sums).T).argmax(axis=1)]
+        sums = sparse.csr_array((np.ones(len(train)), (members, train)), (len(known), len(classes))) @ mixes
+        centroids = dense(normalised(sums @ basis))
+        predicted[test] = known[(mixes[test] @ (basis @ centroids.T)).argmax(axis=1)]
     return predicted

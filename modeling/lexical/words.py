@@ -48,8 +48,14 @@ class Words:
     def obstacle(self, texts: Iterable[str]) -> str:
         return "; ".join(dict.fromkeys(self.obstacles[text] for text in texts if text in self.obstacles))
 
+    def picking(self, texts: Iterable[str]) -> sparse.csr_array:
+        """The matrix that picks these texts' rows out of `vectors`."""
+        places = np.array([self.places[text] for text in texts], np.intp)
+        cells = np.ones(len(places)), places, np.arange(len(places) + 1)
+        return sparse.csr_array(cells, shape=(len(places), len(self.places)))
+
     def of(self, texts: Iterable[str]) -> Matrix:
-        return self.vectors[np.array([self.places[text] for text in texts], np.intp)]
+        return self.picking(texts) @ self.vectors
 
     def cosines(self, text: str, others: Iterable[str]) -> np.ndarray:
         return dense(self.of(others) @ self.of([text]).T)[:, 0]

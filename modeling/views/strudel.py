@@ -28,7 +28,7 @@ class ClusterForm(forms.Form):
     words = forms.CharField(
         label="Nouns",
         max_length=LONGEST_LIST,
-        widget=forms.Textarea({"rows": 3}),
+        widget=forms.Textarea({"rows": 5}),
         help_text="Between commas or spaces. For a long list with categories, run Strudel's sub-spaces under "
         "Experiments.",
     )
@@ -70,5 +70,6 @@ def concepts(request: HttpRequest, pk: int) -> HttpResponse:
         with form_errors(form):
             nouns = text.words(given["words"])
             context["clustering"] = strudel.clusters(nouns, given["clusters"], subspace=given["subspace"])
-    context |= {"form": form, "examples": examples(strudel.space)}
+    familiar = [noun for noun in ("book", "car", "dog") if noun in strudel.index]
+    context |= {"form": form, "examples": familiar or examples(strudel.space)}
     return render_page(request, "modeling/strudel.html", f"Strudel: {space}", **context)

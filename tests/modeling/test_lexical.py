@@ -70,6 +70,17 @@ def test_synonyms_share_ties_and_leave_out_what_is_unknown(royal):
     assert list(outcome.sections[1].table["reason"]) == ["not in the space: unicorn"]
 
 
+@pytest.mark.parametrize("key", ["B", "2", "monarch"])
+def test_an_answer_may_name_a_choice(royal, key):
+    questions = table(f"word,key,choice a,choice b,choice c / king,{key},stone,monarch,man")
+
+    assert run("synonyms", space=royal, questions=questions).figures == {
+        "accuracy": 1,
+        "chance": 1 / 3,
+        "coverage": 1,
+    }
+
+
 def test_purity_is_the_share_in_each_clusters_largest_class():
     assert purity([0, 0, 0, 1, 1], "aabbc") == 3 / 5
 
@@ -127,11 +138,28 @@ def test_relations_are_learned_from_other_words_pairs(memory):
     pairs = pd.DataFrame(
         [*rows, ("boy", "eat", "own"), ("boy", "wash", "own")], columns=["word1", "word2", "label"]
     )
-    outcome = run("relations", space=memory, pairs=pairs, method="links")
+    outcome = run("relations", space=memory, pairs=pairs)
 
     assert outcome.figures == {"accuracy": 0.8, "majority": 0.4, "coverage": 1}
     assert list(outcome.sections[0].table["accuracy"]) == [1, 1, 0]
-    assert "second_word_alone" in run("relations", space=memory, pairs=pairs).figures
+
+
+def test_relations_by_offsets_show_when_the_second_word_would_do(toy):
+    places = np.random.default_rng(0).normal(size=(12, 8))
+    steps = {"up": np.eye(8)[0] / 10, "down": -np.eye(8)[0] / 10}
+    rows = {
+        f"{name}{n}": place + step
+        for n, place in enumerate(places)
+        for name, step in [*steps.items(), ("w", 0)]
+    }
+    pairs = pd.DataFrame(
+        [(f"w{n}", f"{name}{n}", name) for n in range(12) for name in steps],
+        columns=["first", "second", "relation"],
+    )
+    figures = run("relations", space=toy(**rows), pairs=pairs).figures
+
+    assert (figures["accuracy"], figures["majority"]) == (1, 0.5)
+    assert figures["second_word_alone"] < 0.7
 
 
 def test_links_have_the_weights_of_the_unreduced_space(memory):

@@ -14,6 +14,7 @@ from modeling.spaces.store import VectorSpace, dense
 
 LETTERS = list("abcd")
 REPORT_EVERY = 500
+MOST_RELATIONS = 200
 
 
 def _pair(written: str) -> Pair:
@@ -95,20 +96,22 @@ def _by_group(covered: pd.DataFrame, table: pd.DataFrame, column: str, title: st
 
 def relations(*, space: VectorSpace, pairs: pd.DataFrame, method: str, **_: Any) -> Outcome:
     table = pairs.assign(relation=pairs["relation"].str.lower()).drop_duplicates(ignore_index=True)
+    if table["relation"].nunique() > MOST_RELATIONS:
+        raise UserError(f"Give at most {MOST_RELATIONS} relations.")
     known = pair_space(space, [*table["first"], *table["second"]], method)
     covered, missed = split_covered(table, list(map(known.obstacle, table["first"], table["second"])))
     classes, names = pd.factorize(covered["relation"])
     folds = folds_by_word([known.label(word) or word for word in covered["first"]])
     if len(names) < 2 or not folds.any():
         raise UserError("The pairs that the space covers need at least two relations and two first words.")
-    vectors = known.vectors(list(zip(covered["first"], covered["second"], strict=True)))
-    predicted = nearest_centroids(vectors, classes, folds)
+    factors = known.factors(list(zip(covered["first"], covered["second"], strict=True)))
+    predicted = nearest_centroids(*factors, classes, folds)
     majority = np.array([np.bincount(classes[folds != fold]).argmax() for fold in range(folds.max() + 1)])
     covered = covered.assign(chosen=names[predicted], credit=1.0 * (predicted == classes))
     covered["baseline"] = 1.0 * (majority[folds] == classes)
     figures = {"accuracy": covered["credit"].mean(), "majority": covered["baseline"].mean()}
     if isinstance(known, Offsets):  # Offsets can learn which words are typical, and no relation.
-        alone = nearest_centroids(known.words.of(covered["second"]), classes, folds)
+        alone = nearest_centroids(known.words.picking(covered["second"]), known.words.vectors, classes, folds)
         figures["second_word_alone"] = (alone == classes).mean()
     answers = Section(
         "Answers", covered.drop(columns="baseline"), "No pair is classified by others with its first word."

@@ -125,7 +125,7 @@ def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str,
             rows[-1]["baseline"] = len(true.intersection(guesses)) / top
     covered, missed = split_covered(table, obstacles)
     covered = covered.join(pd.DataFrame(rows))
-    figures, conclusion = {}, "The space lists properties; add the true ones to test them."
+    figures, conclusion = {}, "The space's strongest properties are below. Add the true ones to test them."
     sections = [Section("Properties", covered.drop(columns="baseline", errors="ignore")), *missed]
     if "precision" in covered:
         figures = dict(covered[["precision", "baseline"]].mean())
@@ -137,7 +137,7 @@ def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str,
         roles = covered.groupby("role", sort=False).agg(nouns=("precision", "count"), **means)
         sections.insert(0, Section("By role", roles.reset_index()))
     figures["coverage"] = len(covered) / len(table)
-    return Outcome(f"{conclusion} {covering(covered, table, 'lists asked for')}", figures, sections)
+    return Outcome(f"{conclusion} {covering(covered, table, 'nouns and roles')}", figures, sections)
 
 
 def _alternating(memory: Memory, verb: str) -> dict[str, float] | str:

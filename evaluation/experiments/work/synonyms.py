@@ -11,10 +11,17 @@ from modeling.lexical.words import Words
 from modeling.spaces.store import VectorSpace
 
 
+def _spelled_out(answer: str, choices: list[str]) -> str:
+    """An answer may be the letter or the number of a choice."""
+    keys = {key: each for n, each in enumerate(choices) for key in (chr(ord("a") + n), str(n + 1))}
+    return answer if answer in choices else keys.get(answer.lower(), answer)
+
+
 def synonyms(*, space: VectorSpace, questions: pd.DataFrame, **_: Any) -> Outcome:
-    table = questions[["word", "answer"]].copy()
+    offered = distractors(questions)
+    table = questions[["word"]].assign(answer=list(map(_spelled_out, questions["answer"], offered)))
     choices = []
-    for word, answer, others in zip(table["word"], table["answer"], distractors(questions), strict=True):
+    for word, answer, others in zip(table["word"], table["answer"], offered, strict=True):
         if not (wrong := [each for each in dict.fromkeys(others) if each.lower() != answer.lower()]):
             raise UserError(f"“{word}” has no wrong choices. Give them in a column named distractors.")
         choices.append([word, answer, *wrong])
