@@ -237,7 +237,7 @@ def test_a_space_that_cannot_do_a_task_is_told_what_to_build(request, name, spac
         ("synonyms", {"questions": "word,answer,foils / zz,yy,xx"}, "covers none"),
         ("categorisation", {"words": "word,category / car,a / car,b"}, "in two categories"),
         ("analogy", {"questions": "a,b,c,d,distractors / car,dog,cup,boy,vase"}, "two words"),
-        ("relations", {"pairs": "first,second,relation / car,dog,x / car,cup,y"}, "two first words"),
+        ("relations", {"pairs": "first,second,relation / car,wheel,x / car,travel,y"}, "two first words"),
         ("selection", {"pairs": "word,noun,slot / eat,rice,place"}, "subject, object, modified"),
         ("alternation", {"verbs": "verb,alternates / eat,maybe"}, "yes, no"),
     ],

@@ -39,7 +39,7 @@ def distractors(table: pd.DataFrame) -> list[list[str]]:
 def choose(choices: Sequence[str], cosines: np.ndarray) -> dict[str, Any]:
     """The first choice is the right one. Choices that tie share the credit."""
     best = np.flatnonzero(cosines.round(DECIMALS) == cosines.round(DECIMALS).max())
-    chosen = " or ".join(choices[at] for at in best)
+    chosen = " or ".join(choices[at] for at in best.tolist())
     return {"chosen": chosen, "credit": float(best[0] == 0) / len(best), "chance": 1 / len(choices)}
 
 

@@ -108,7 +108,8 @@ def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str,
     for (_noun, role), true in asked.items():
         common[role].update(sorted(true))
     leading = {role: counts.most_common() for role, counts in common.items()}
-    rows, obstacles = [], []
+    rows: list[dict[str, Any]] = []
+    obstacles = []
     for (noun, role), true in asked.items():
         word = known.find(noun)
         found = [] if word is None else [each for each, _ in known.salient(word, masks[role], top)]
