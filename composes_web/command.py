@@ -36,6 +36,10 @@ def add_project_option(parser: ArgumentParser) -> None:
     parser.add_argument("--project", metavar="SLUG", help="the project to work in (default: the first one)")
 
 
+def add_encoding_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", default="", help="of the table, such as windows-1252 (default: UTF-8)")
+
+
 def report(message: str) -> None:
     """Tell the user about progress, keeping standard output for the result."""
     print(message, file=sys.stderr, flush=True)

@@ -18,7 +18,9 @@ from composes_web.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MANIFEST = "manifest.json"
-HEAD_BYTES = 1 << 20
+ALWAYS_UNPACKED = 256 << 20
+MOST_EXPANSION = 200
+LONGEST_LINE = 32_000_000  # A Wikipedia page is at most 2 MB before escaping.
 
 Progress = Callable[[float, str], None]
 DOWNLOADING = "Downloading"  # In the message before a step that may take minutes and reports nothing.
@@ -41,6 +43,28 @@ def open_bytes(path: Path, mode: str = "rb") -> IO[bytes]:
     return OPENERS.get(path.suffix.lower(), open)(path, mode)
 
 
+class _Unpacking(io.RawIOBase):
+    """A compressed file's content, for as long as it expands no more than real text and numbers do."""
+
+    def __init__(self, path: Path, stream: IO[bytes]) -> None:
+        self.path, self.stream = path, stream
+        self.room = max(ALWAYS_UNPACKED, MOST_EXPANSION * path.stat().st_size)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(len(buffer))
+        self.room -= len(data)
+        if self.room < 0:
+            raise UserError(
+                f"{self.path.name} unpacks to over {MOST_EXPANSION} times its size. If that is right, "
+                "unpack it yourself first."
+            )
+        buffer[: len(data)] = data
+        return len(data)
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[IO[bytes]]:
     """Open a user's file, and turn whatever stops it from being read into a message."""
@@ -50,10 +74,12 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
     try:
         with stream:
-            yield stream
+            packed = path != uncompressed(path)
+            yield io.BufferedReader(_Unpacking(path, stream), 1 << 16) if packed else stream
     except UnicodeError as error:
         raise UserError(
-            f"{path.name} is not UTF-8 throughout. Save it as UTF-8 text, or give a corpus its encoding."
+            f"{path.name} is not UTF-8 throughout. Save it as UTF-8 text, or give a corpus its encoding "
+            "(Windows mostly uses windows-1252)."
         ) from error
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # The machine's fault, such as a full disk.
@@ -62,21 +88,24 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 
 def head(path: Path) -> bytes:
+    """Enough to hold any format's signature."""
     with reading(path) as stream:
-        return stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES)
+        return stream.read(16)
 
 
 @contextmanager
 def reading_text(path: Path, encoding: str = "") -> Iterator[io.TextIOWrapper]:
-    """Once the user names an encoding, stray bytes are let through as marks, as crawled text needs."""
+    """Unicode, or a named encoding. That lets stray bytes through as marks, as crawled text needs."""
+    unicode = "utf-16" if head(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     with reading(path) as stream:
-        yield io.TextIOWrapper(stream, encoding or _encoding(head(path)), "replace" if encoding else "strict")
+        yield io.TextIOWrapper(stream, encoding or unicode, "replace" if encoding else "strict")
 
 
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return "cp1252" if not start.isascii() and start.decode(errors="ignore").isascii() else "utf-8-sig"
+def lines_of(stream: IO[str], path: Path) -> Iterator[str]:
+    while line := stream.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise UserError(f"{path.name} has a line of over {LONGEST_LINE:,} characters. Is it text?")
+        yield line
 
 
 @contextmanager

@@ -61,7 +61,7 @@ class CorpusForm(SourcesForm):
         "as they are, or as .gz, .bz2 or .xz."
     )
     encoding = forms.CharField(
-        required=False, max_length=40, help_text="Leave it empty for UTF-8, UTF-16 or Windows-1252."
+        required=False, max_length=40, help_text="Empty for UTF-8 or UTF-16. Others: windows-1252, cp1251."
     )
     parse = forms.BooleanField(
         label="Parse with spaCy",

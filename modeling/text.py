@@ -45,7 +45,7 @@ def is_word(token: str) -> bool:
 
 
 def is_number(field: str) -> bool:
-    return regex.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field) is not None
+    return regex.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", field) is not None
 
 
 def words(text: str) -> list[str]:

@@ -3,7 +3,6 @@ import shutil
 import sqlite3
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,11 +10,12 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from composes_web import __version__
+from composes_web import __version__, zips
 from composes_web.backups import databases
 from composes_web.errors import UserError
 from composes_web.home import KEY, is_served
@@ -26,6 +26,7 @@ MANIFEST, DATABASE, FILES = "backup.json", "database.sqlite3", "files"
 # Folders that are made again on demand, or belong to one running site.
 PASSING = {"broker", "cache", "huggingface", "previews", "running", "upgrades"}
 SCRATCH = ".backup-"
+DAMAGE = (*zips.DAMAGE, LookupError, TypeError, ValidationError, DatabaseError, sqlite3.Error)
 
 
 @contextmanager
@@ -67,7 +68,7 @@ def back_up(file: Path) -> None:
 
 
 def _is_backup(file: Path) -> bool:
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+    with suppress(OSError, *zips.DAMAGE), zips.open_zip(file) as archive:
         return {MANIFEST, DATABASE, f"{FILES}/{KEY}"} <= set(archive.namelist())
     return False
 
@@ -96,14 +97,9 @@ def restore(file: Path, *, overwrite: bool = False) -> None:
                 databases.copy_in(scratch / DATABASE)
                 for name in settings.COMPOSES_AFTER_RESTORE:
                     import_string(name)()
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            ValueError,
-            LookupError,
-            DatabaseError,
-            sqlite3.Error,
-        ) as error:
+        except OSError as error:
+            raise UserError(f"{file} cannot be unpacked, so nothing was restored: {error}") from error
+        except DAMAGE as error:
             raise UserError(f"{file} is damaged, so nothing was restored: {error}") from error
         shutil.rmtree(home / "cache", ignore_errors=True)
         (scratch / FILES / KEY).chmod(0o600)
@@ -115,11 +111,14 @@ def restore(file: Path, *, overwrite: bool = False) -> None:
 
 
 def _unpack(file: Path, scratch: Path) -> None:
-    with zipfile.ZipFile(file) as archive:
+    with zips.open_zip(file) as archive:
+        if json.loads(archive.open(MANIFEST).read(2**16))["format"] > FORMAT:
+            raise UserError("A later version of COMPOSES made this backup. Upgrade COMPOSES to restore it.")
         # The rows are stored once more, in the site's own database.
-        needed = sum(member.file_size for member in archive.infolist()) + archive.getinfo(DATABASE).file_size
+        needed = zips.unpacked_size(archive) + archive.getinfo(DATABASE).file_size
         if needed > shutil.disk_usage(scratch).free:
             raise UserError(f"Restoring needs {needed / 2**30:.1f} GB free in {settings.COMPOSES_HOME}.")
         archive.extractall(scratch)  # It drops ".." and leading slashes from names, and makes no links.
-    if json.loads((scratch / MANIFEST).read_bytes())["format"] > FORMAT:
-        raise UserError("A later version of COMPOSES made this backup. Upgrade COMPOSES to restore it.")
+    # SQLite would take an empty file for a new database, and the site would be emptied.
+    if not all((scratch / name).stat().st_size for name in (DATABASE, f"{FILES}/{KEY}")):
+        raise ValueError("its database or its secret key is empty")

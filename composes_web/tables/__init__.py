@@ -1,7 +1,8 @@
 """The one reader and the one writer of users' tables."""
 
+from .encodings import decode
 from .numbers import is_missing, parse_number
-from .reading import decode, load_bytes, read_table
+from .reading import load_bytes, read_table
 from .table import Table, build_table, clean_text, name_key
 from .writing import FORMATS, format_for, save_pieces, save_table, write_table
 

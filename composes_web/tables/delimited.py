@@ -11,7 +11,7 @@ from itertools import islice
 from composes_web.errors import UserError
 
 from .numbers import is_missing, is_number
-from .table import SAMPLE_ROWS, Record, Table, build_table, find_header
+from .table import SAMPLE_ROWS, Record, Table, build_table, check_size, find_header
 
 LINES = "\n"
 _SAMPLE_CHARS = 1_000_000
@@ -24,7 +24,9 @@ class _QuoteError(UserError):
 def read_delimited(text: str, *, suffix: str, header: bool, separator: str) -> Table:
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         text, separator = text[declared.end() :], separator or declared[1]
+    check_size(rows=max(text.count("\n"), text.count("\r")) - 1)
     separator = separator or _find_separator(text[:_SAMPLE_CHARS])
+    check_size(cells=text.count(separator) + text.count("\x1f"))
 
     def read(quoted: bool) -> Table:
         records = _records(text, separator, quoted=quoted)

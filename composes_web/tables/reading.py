@@ -6,19 +6,17 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import Any
-
-import webencodings
 
 from composes_web.errors import UserError
 
 from .delimited import read_delimited
-from .table import Table, build_table
+from .encodings import decode
+from .table import MAX_BYTES, MAX_ROWS, Table, build_table, check_size
 from .workbooks import read_workbook
 
-MAX_BYTES = 256 * 2**20
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FENCED = re.compile(r"\s*```\w*(?=[\r\n])(.*)```\s*", re.DOTALL)
 _JSON = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{\s*")')
@@ -41,16 +39,13 @@ def read_table(
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     data = load_bytes(source)
     if data.startswith(_WORKBOOK_SIGNATURES):
-        table = read_workbook(data, sheet=sheet, header=header, max_bytes=4 * MAX_BYTES)
-    else:
-        text = decode(data, encoding)
-        if fenced := _FENCED.fullmatch(text):
-            text = fenced[1]
-        if not separator and (suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text)):
-            table = _read_json(text)
-        else:
-            table = read_delimited(text, suffix=suffix, header=header, separator=separator)
-    return table
+        return read_workbook(data, sheet=sheet, header=header)
+    text = decode(data, encoding)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
+    if not separator and (suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text)):
+        return _read_json(text)
+    return read_delimited(text, suffix=suffix, header=header, separator=separator)
 
 
 def load_bytes(source: Path | bytes) -> bytes:
@@ -70,22 +65,10 @@ def load_bytes(source: Path | bytes) -> bytes:
     return data
 
 
-def decode(data: bytes, encoding: str = "") -> str:
-    """UTF-8, unless a byte-order mark or the user says otherwise. Guessing would garble short texts."""
-    try:
-        return webencodings.decode(data, encoding or "utf-8", errors="strict")[0]
-    except LookupError:
-        raise UserError(f'There is no encoding "{encoding}". Try windows-1252 or utf-16.') from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(
-            f"Line {line} is not in the {encoding or 'UTF-8'} text encoding. Save the file as "
-            '"CSV UTF-8" or .xlsx, or name its encoding (Excel on Windows mostly uses windows-1252).'
-        ) from None
-
-
 def _read_json(text: str) -> Table:
-    values = list(_json_values(text))
+    check_size(rows=max(text.count("{"), text.count("[")) - 1, cells=text.count(","))
+    values = list(islice(_json_values(text), MAX_ROWS + 1))
+    check_size(rows=len(values))
     if len(values) == 1:
         whole = values[0][1]
         if isinstance(whole, dict):  # {"data": [{...}, ...]}
@@ -100,6 +83,7 @@ def _read_json(text: str) -> Table:
             raise UserError(f'Row {number} of the JSON is not an object such as {{"text": "..."}}.')
         rows.append((number, value if isinstance(value, dict) else {"text": value}))
     names = list(dict.fromkeys(name for _, row in rows for name in row))
+    check_size(rows=len(rows), columns=len(names), cells=len(rows) * len(names))
     records = ((number, [_json_cell(row.get(name)) for name in names]) for number, row in rows)
     return build_table(chain([(0, names)], records))
 

@@ -17,6 +17,8 @@ from .numbers import is_missing, is_number, parse_numbers
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_BYTES = 256 * 2**20
+MAX_ROWS = 5_000_000
 MAX_COLUMNS = 16_384
 MAX_CELLS = 50_000_000
 SAMPLE_ROWS = 200
@@ -36,6 +38,15 @@ def clean_text(text: str) -> str:
     if not text.isprintable():
         text = _STRAY_NO_BREAK.sub(" ", _LINE_BREAK.sub("\n", _CONTROL.sub("", text)))
     return unicodedata.normalize("NFC", text).strip()
+
+
+def check_size(*, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(f"The table has more than {MAX_COLUMNS:,} columns. Save it with one row a record.")
+    if rows > MAX_ROWS:
+        raise UserError(f"The table has more than {MAX_ROWS:,} rows. Split it.")
+    if cells > MAX_CELLS:
+        raise UserError(f"The table has more than {MAX_CELLS:,} cells. Remove columns, or split it.")
 
 
 def name_key(name: str) -> str:
@@ -73,7 +84,7 @@ class Table:
     def require(self, name: str) -> str:
         if column := self.find(name):
             return column
-        close = difflib.get_close_matches(name, self.columns, n=1)
+        close = difflib.get_close_matches(name[:200], [column[:200] for column in self.cells], n=1)
         hint = f' Did you mean "{close[0]}"?' if close else ""
         raise UserError(f'The table has no column "{name}".{hint} {self.describe_header()}')
 
@@ -170,8 +181,7 @@ def build_table(
     body = sample[start + header :]
     if separator in (" ", "\t") and _has_row_names(names, body):
         names.insert(0, "")
-    if len(names) > MAX_COLUMNS:
-        raise UserError(f"The table has more than {MAX_COLUMNS:,} columns. Save it with one row a record.")
+    check_size(columns=len(names))
     lines, columns = _transpose(chain(body, filled), len(names), cleaned)
     table = Table(_name_columns(names, columns), lines, separator=separator)
     if not table.cells:
@@ -211,8 +221,7 @@ def _transpose(records: Iterator[Record], width: int, cleaned: _Cleaned) -> tupl
         lines += numbers
         for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
             column += map(cleaned.__getitem__, cells)
-        if len(lines) * width > MAX_CELLS:
-            raise UserError(f"The table has more than {MAX_CELLS:,} cells. Remove columns, or split it.")
+        check_size(cells=len(lines) * width)
     return lines, columns
 
 

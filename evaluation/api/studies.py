@@ -82,6 +82,8 @@ class RatingImport(TableInput):
     participant = serializers.CharField(default="")
     item = serializers.CharField(default="")
     split = serializers.CharField(default="")
+    option = _texts(default=list, help_text="In a choice, the two or four columns of texts on offer.")
+    worst = serializers.CharField(default="")
     reverse = serializers.CharField(default="")
     scale = serializers.CharField(default="", max_length=100, help_text="Such as 1-7. Default: inferred.")
     recode = serializers.CharField(default="", max_length=10_000, help_text="Such as agree=1, disagree=0.")

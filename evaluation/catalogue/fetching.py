@@ -2,20 +2,21 @@
 
 import io
 import tarfile
-import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from composes_web import zips
 from composes_web.errors import UserError
 from composes_web.tables import load_bytes
 from evaluation.catalogue import Dataset, File
 from evaluation.catalogue.reading import is_genuine
 
 MAX_FILE_BYTES = 64 * 2**20
+MAX_NAMESAKES = 10
 TIMEOUT_SECONDS = 30
 
 
@@ -66,71 +67,61 @@ def fetch(
     """Each file from `folder` if it is there, and otherwise from `server`."""
     if why := must_ask(dataset, folder=folder, server=server):
         raise ask_for(dataset, why)
-    contents = []
-    with tempfile.TemporaryDirectory() as downloads:
-        for done, file in enumerate(dataset.files):
-            local = local_path(dataset, file, folder)
-            progress(done / len(dataset.files), f"{'Reading' if local else 'Downloading'} {file.name}")
-            path = local or _download(dataset, file, server, downloads)
-            found = _find(dataset, file, load_bytes(path))
-            if found is None:
-                raise ask_for(
-                    dataset, f"The checksum of {local or 'the download'} is not that of {file.name}."
-                )
-            contents.append(found)
+    contents, downloads = [], {}
+    for done, file in enumerate(dataset.files):
+        local = local_path(dataset, file, folder)
+        progress(done / len(dataset.files), f"{'Reading' if local else 'Downloading'} {file.name}")
+        if not local and file.source not in downloads:
+            downloads[file.source] = _download(dataset, file, server)
+        found = _find(dataset, file, local or downloads[file.source])
+        if found is None:
+            raise ask_for(dataset, f"The checksum of {local or 'the download'} is not that of {file.name}.")
+        contents.append(found)
     return contents
 
 
-def _download(dataset: Dataset, file: File, server: str, folder: str) -> Path:
-    import pooch
+def _download(dataset: Dataset, file: File, server: str) -> bytes:
     import requests
 
-    pooch.get_logger().setLevel("WARNING")
     address = f"{server}/{dataset.repository}/{dataset.commit}/{quote(file.source)}"
-    known = None if _is_packed(file) else file.sha256 or None  # Otherwise `_find` checks what is inside.
+    data = bytearray()
     try:
-        return Path(
-            pooch.retrieve(
-                address, known, path=folder, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-            )
-        )
+        with requests.get(address, timeout=TIMEOUT_SECONDS, stream=True) as reply:
+            reply.raise_for_status()
+            for piece in reply.iter_content(2**20):
+                data += piece
+                if len(data) > MAX_FILE_BYTES:
+                    raise ask_for(dataset, f"The download of {file.name} is over {MAX_FILE_BYTES >> 20} MB.")
+        return bytes(data)
     except requests.HTTPError as error:
         why = f"the server answered {error.response.status_code}"
     except requests.RequestException:
         why = "the server could not be reached"
-    except ValueError:
-        why = "its checksum is wrong"
     raise ask_for(dataset, f"The download of {file.name} failed: {why}.")
 
 
-def _is_packed(file: File) -> bool:
-    return file.source.endswith((".zip", ".tgz"))
-
-
-def _find(dataset: Dataset, file: File, data: bytes) -> bytes | None:
-    """`data` if it is the file, or the file from inside it."""
-    data = load_bytes(data)
+def _find(dataset: Dataset, file: File, source: Path | bytes) -> bytes | None:
+    """The content of `source` if it is the file, or the file from inside it."""
+    data = load_bytes(source)
     if is_genuine(dataset, file, data):
         return data
     try:
-        inside = _members(data, PurePosixPath(file.name).name)
+        inside = islice(_members(data, PurePosixPath(file.name).name), MAX_NAMESAKES)
         return next((member for member in inside if is_genuine(dataset, file, member)), None)
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError):
+    except (*zips.DAMAGE, tarfile.TarError):
         return None
 
 
 def _members(data: bytes, name: str) -> Iterator[bytes]:
     """The files of that name in a zip or tar archive. Nothing is unpacked onto the disk."""
     if zipfile.is_zipfile(io.BytesIO(data)):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for path in [path for path in archive.namelist() if PurePosixPath(path).name == name][:10]:
-                yield archive.open(path).read(MAX_FILE_BYTES)
+        with zips.open_zip(io.BytesIO(data)) as archive:
+            for path in archive.namelist():
+                if PurePosixPath(path).name == name:
+                    yield archive.open(path).read(MAX_FILE_BYTES)
     else:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
             for entry in tar:
-                if (
-                    entry.isfile()
-                    and PurePosixPath(entry.name).name == name
-                    and (own := tar.extractfile(entry))
-                ):
+                named = entry.isfile() and PurePosixPath(entry.name).name == name
+                if named and (own := tar.extractfile(entry)):
                     yield own.read(MAX_FILE_BYTES)

@@ -20,7 +20,7 @@ def is_genuine(dataset: Dataset, file: File, data: bytes) -> bool:
         return hashlib.sha256(data).hexdigest() == file.sha256
     try:
         return cells_digest(dataset, _read(file, data)) == file.cells_sha256
-    except UserError:
+    except (UserError, ValueError):  # Not a table, or one with other columns.
         return False
 
 

@@ -1,5 +1,6 @@
 """What each column of an archive's or a release's files means."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 COLUMNS = ("file", "column", "meaning")
@@ -58,8 +59,13 @@ def rows(files: Mapping[str, Sequence[str]], own: Mapping[str, str]) -> Iterator
     """`own` explains the columns that are particular to one study."""
     for file, columns in files.items():
         for name in columns:
-            meaning = own.get(name) or MEANINGS.get(name) or "A column of the researcher's own."
-            yield file, name, meaning
+            yield file, name, own.get(name) or MEANINGS.get(name) or _unlisted(name)
+
+
+def _unlisted(name: str) -> str:
+    if option := re.fullmatch(r"option(\d)(?:_(.+))?", name):
+        return f"In a choice, the {option[2] or 'text'} of the stimulus in place {option[1]}."
+    return "A column of the researcher's own."
 
 
 def of_models(names: Sequence[str], labels: Sequence[str]) -> dict[str, str]:

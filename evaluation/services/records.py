@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 
-from composes_web import __version__
+from composes_web import __version__, zips
 from composes_web.errors import UserError
 from evaluation.findings.data import HumanData
 from evaluation.models import Run
@@ -98,7 +98,7 @@ def _of_space(space: Space) -> str:
 def read(path: Path) -> Row:
     """A run's JSON, alone or in its replication archive."""
     try:
-        source = zipfile.Path(path, FILE) if zipfile.is_zipfile(path) else path
+        source = zipfile.Path(zips.open_zip(path), FILE) if zipfile.is_zipfile(path) else path
         with source.open("rb") as file:
             record = json.loads(file.read(MOST_BYTES))
         run = record["run"]
@@ -107,7 +107,8 @@ def read(path: Path) -> Row:
             raise TypeError
         if not 0 <= run["seed"] < 2**31 or not isinstance(run["versions"], dict):
             raise TypeError
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zipfile.BadZipFile):
+        dict(_figures(record))  # Whatever is wrong with them shows now, and not after the run.
+    except (*zips.DAMAGE, KeyError, TypeError, AttributeError):
         raise UserError(f"{path} is neither a run's record nor a replication archive.") from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror or f'it holds no {FILE}'}.") from None
@@ -127,7 +128,7 @@ def compare(record: Row, result: Row) -> tuple[int, list[str]]:
     """How many figures the record holds, and what differs, inputs first. Nothing, if the figures agree."""
     old, new = dict(_figures(record)), dict(_figures(result))
     differing = [
-        f"{name} was {old.get(name)}, and is {new.get(name)}."
+        f"{name} was {old.get(name, math.nan):.15g}, and is {new.get(name, math.nan):.15g}."
         for name in old | new
         if not math.isclose(
             old.get(name, math.inf), new.get(name, -math.inf), rel_tol=TOLERANCE, abs_tol=TOLERANCE
@@ -154,4 +155,4 @@ def _figures(value: Any, path: str = "") -> Iterator[tuple[str, float]]:
             if key not in UNCOMPARED:
                 yield from _figures(item, f"{path}.{key}".lstrip("."))
     elif isinstance(value, int | float):
-        yield path, value
+        yield path, float(value)

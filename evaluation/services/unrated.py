@@ -26,10 +26,10 @@ Record = dict[str, Any]  # A stimulus's COLUMNS, and its others under "extra".
 
 
 def read_file(
-    source: Path | bytes, name: str, task: Task, report: Callable[[str], None]
+    source: Path | bytes, name: str, task: Task, report: Callable[[str], None], *, encoding: str = ""
 ) -> tuple[list[Record], bool]:
     """The stimuli, and whether asterisks mark their target words."""
-    table = open_source(source, name).table
+    table = open_source(source, name, encoding=encoding).table
     stimuli = read_stimuli(table, guess_stimulus_mapping(table, task), paired=task.paired)
     for note in stimuli.notes:
         report(note)

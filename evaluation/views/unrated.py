@@ -1,6 +1,7 @@
 """The page that scores unrated stimuli. Its job holds both the stimuli and the result."""
 
 import re
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from django.shortcuts import redirect
 
 from composes_web.downloads import download
 from composes_web.errors import UserError
+from composes_web.fields import encoding_field
 from composes_web.jobs.models import Job
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access, audit
@@ -31,6 +33,7 @@ EARLIER = 5
 class ScoreForm(ModelsForm):
     stimulus_set = forms.ModelChoiceField(StimulusSet.objects.none(), label="A stimulus set", required=False)
     file = forms.FileField(label="Or a table", help_text="With a column named text.", required=False)
+    encoding = encoding_field()
     typed = forms.CharField(label="Or type them", widget=forms.Textarea({"rows": 4}), required=False)
 
     def __init__(self, data: Any, files: Any, project: Project, task: Task) -> None:
@@ -56,7 +59,8 @@ def _read(request: HttpRequest, given: dict[str, Any], task: Task) -> tuple[list
     if upload := given["file"]:
         if upload.size > MOST_BYTES:
             raise UserError(f"This page takes files of up to {MOST_BYTES // 10**6} MB. Use composes score.")
-        return unrated.read_file(upload.read(), upload.name, task, lambda note: messages.info(request, note))
+        tell = partial(messages.info, request)
+        return unrated.read_file(upload.read(), upload.name, task, tell, encoding=given["encoding"])
     if given["stimulus_set"]:
         return unrated.read_set(given["stimulus_set"])
     columns = ["text", "text2"][: 1 + task.paired]

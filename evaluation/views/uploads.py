@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from composes_web.fields import encoding_field
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access
 from composes_web.projects.models import Role
@@ -28,9 +29,7 @@ class UploadForm(forms.Form):
     column = forms.CharField(
         label="Column of scores", required=False, help_text="Needed only if several columns hold numbers."
     )
-    encoding = forms.CharField(
-        required=False, max_length=40, help_text="Leave it empty for UTF-8, UTF-16 or an Excel workbook."
-    )
+    encoding = encoding_field()
     lower_is_more = forms.BooleanField(
         label="Lower means more plausible, similar or entailed",
         required=False,

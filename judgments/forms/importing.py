@@ -7,31 +7,15 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from composes_web.errors import UserError
+from composes_web.fields import encoding_field
 from composes_web.stimuli import Task
 from composes_web.tables import Table
-from composes_web.tables.reading import MAX_BYTES
+from composes_web.tables.table import MAX_BYTES
 from judgments.importing.mapping import Mapping
 from judgments.importing.sources import join_files
 from judgments.importing.vocabulary import OTHER_USES
 
 MAX_SHOWN_COLUMNS = 300
-ENCODINGS = {
-    "": "Unicode (UTF-8 or UTF-16)",
-    "windows-1252": "Western European (Windows)",
-    "macintosh": "Western European (Mac)",
-    "windows-1250": "Central European",
-    "windows-1251": "Cyrillic",
-    "windows-1253": "Greek",
-    "windows-1254": "Turkish",
-    "windows-1255": "Hebrew",
-    "windows-1256": "Arabic",
-    "windows-1257": "Baltic",
-    "windows-874": "Thai",
-    "gb18030": "Chinese, simplified",
-    "big5": "Chinese, traditional",
-    "shift_jis": "Japanese",
-    "euc-kr": "Korean",
-}
 _SEPARATORS = {"": "", "comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "none": "\n"}
 
 
@@ -85,7 +69,7 @@ class ReadingForm(forms.Form):
     """How bytes become a table."""
 
     sheet = forms.CharField(required=False, strip=False, widget=forms.Select)
-    encoding = forms.ChoiceField(label="Text encoding", required=False, choices=list(ENCODINGS.items()))
+    encoding = encoding_field()
     separator = forms.ChoiceField(
         label="Between cells",
         required=False,

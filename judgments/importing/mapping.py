@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, product
 
 from composes_web.errors import UserError
 from composes_web.stimuli import ENTAILMENT_LABELS, Task
@@ -79,6 +79,9 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
         mapping.assign("reverse", [])
     elif label:
         mapping.assign("rating", [label])
+    if _guess_options(table, mapping):
+        _declared_factors(table, mapping)
+        return mapping
     numeric = [c for c in mapping.columns(words.KEEP) if _all_numbers(table[c])]
     raters = [c for c in numeric if re.fullmatch(r"(?i)(p|s|r|rater|participant|subject)?[ _]?\d+", c)]
     if not mapping.columns("text"):
@@ -99,6 +102,20 @@ def guess_rating_mapping(table: Table, task: Task | None = None) -> Mapping:
     return mapping
 
 
+def _guess_options(table: Table, mapping: Mapping) -> bool:
+    """`option1` and `option2` beside a choice, or `item1` to `item4` beside a best and a worst."""
+    stems = ("option", "item", "sentence", "text", "word") if mapping.columns("worst") else ("option",)
+    for stem, marks in product(stems, ("1234", "abcd")):
+        options = list(filter(None, (table.find(stem + mark) for mark in marks)))
+        if len(options) > 1 and not any(_all_numbers(table[option]) for option in options):
+            mapping.assign("option", options)
+            if best := table.find("best") or table.find("bestitem"):
+                mapping.assign("rating", [best])
+            return True
+    mapping.assign("worst", [])
+    return False
+
+
 def _settle_id(table: Table, mapping: Mapping) -> None:
     """Among ratings, a column called `id` may number the items, the participants or just the rows."""
     column = mapping.column("item")
@@ -113,6 +130,8 @@ def _settle_id(table: Table, mapping: Mapping) -> None:
 
 def guess_task(table: Table) -> Task:
     mapping = guess_rating_mapping(table)
+    if options := mapping.columns("option"):
+        return Task.SIMILARITY if any(table.cells.get(f"{options[0]}_text2", ())) else Task.PLAUSIBILITY
     if not mapping.columns("text2"):
         return Task.PLAUSIBILITY
     answers = {name_key(cell) for column in mapping.columns("rating") for cell in table[column][:_SAMPLE]}
@@ -142,6 +161,7 @@ def name_rating_columns(
     for use, template in (("text", text), ("text2", text2)):
         if columns := template_columns(template, table):
             mapping.assign(use, [])
+            mapping.assign("option", [])
             mapping.uses |= dict.fromkeys(columns, words.KEEP)
             setattr(mapping, use, template)
             if fill(template, table) is table[columns[0]]:

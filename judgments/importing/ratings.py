@@ -1,10 +1,13 @@
 """Ratings from a long or wide table, with an account of whatever was odd."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from statistics import median_low
 from typing import NamedTuple
 
+from composes_web.batches import batched
 from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
@@ -12,13 +15,13 @@ from composes_web.tables import Table, name_key
 from composes_web.tables.table import MAX_CELLS
 
 from . import vocabulary as words
+from .choices import Choices, read_choices
 from .mapping import Mapping
-from .stimuli import MAX_LABEL, Stimuli, one_spelling, read_stimuli, refuse, rows_named
-from .values import Range, Value, infer_range, parse_range, parse_recoding, read_values, split_lists
+from .people import Person, participants_of, persons_of, truths, whole_numbers
+from .problems import first_places, refuse_cells, rows_named
+from .stimuli import Stimuli, one_spelling, read_stimuli
+from .values import Range, Value, check_count, parse_recoding, read_values, settle_scale, split_lists
 
-MAX_RATINGS = 2_000_000
-_USUAL_SCALES = {(0, n) for n in (1, 4, 5, 6, 10, 100)} | {(1, n) for n in (2, 3, 4, 5, 6, 7, 9, 10, 100)}
-_USUAL_SCALES |= {(-n, n) for n in (1, 2, 3, 5)}
 _IDENTITY = ("item", "condition", "factor", "role", "context")
 
 
@@ -31,13 +34,7 @@ class RatingRow(NamedTuple):
     hidden: bool
     rt_ms: int | None
     behind: int | None  # how many ratings a mean stands for
-
-
-class Person(NamedTuple):
-    list_name: str
-    finished: bool
-    included: bool
-    simulated: bool
+    shown: tuple[int, ...] = ()  # In a choice, `value` is the place of the best, and `reverse` of the worst.
 
 
 @dataclass
@@ -45,7 +42,7 @@ class Ratings:
     stimuli: Stimuli
     rows: list[RatingRow]  # in the order in which each participant gave them, where that is known
     participants: dict[str, Person]
-    scale: Range | None  # None for entailment labels
+    scale: Range | None  # None for entailment labels and choices
     summaries: bool  # the rows are means or gold labels, one for each stimulus
     notes: list[str] = field(default_factory=list)
 
@@ -55,46 +52,83 @@ def read_ratings(table: Table, mapping: Mapping, task: Task, *, scale: str = "",
     notes = list(table.notes)
     if not len(table):
         raise UserError("The table has a header but no rows.")
-    table, mapping = _lengthen(table, replace(mapping, uses=dict(mapping.uses)), notes)
+    mapping = replace(mapping, uses=dict(mapping.uses))
+    if mapping.columns("option"):
+        return _chosen(table, mapping, task, read_choices(table, mapping, task, notes), notes)
+    table, mapping = _lengthen(table, mapping, notes)
     column = mapping.columns("rating")[0]
     listed = split_lists(table, column)
     table = listed or table
-    if len(table) > MAX_RATINGS:
-        raise UserError(f"A study holds at most {MAX_RATINGS:,} imported ratings. Split the table.")
+    check_count(len(table))
     values = read_values(table, column, task, parse_recoding(recode), notes)
     if all(value is None for value in values):
         raise UserError(f'Column "{column}" holds no ratings. Choose the column that does.')
-    people = _participants(table, mapping)
-    levels = mapping.columns("condition") + mapping.columns("factor")
-    table = replace(table, cells=table.cells | {name: one_spelling(table[name], notes) for name in levels})
+    people = participants_of(table, mapping)
+    table = _respelled(table, mapping, notes)
     indices = _stimulus_indices(table, mapping)
     summaries = not (mapping.columns("participant") or listed) and _one_value_each(indices, values)
     if summaries:
         indices = _one_stimulus_a_row(table, indices, notes)
     stimuli = _stimuli(table, mapping, indices, task)
-    found = _settle_scale(table, values, scale, summaries, notes)
+    found = settle_scale(table, values, scale, summaries, notes)
     reverse: list[Value | None] = [None] * len(table)
     if other := mapping.column("reverse"):
         reverse = read_values(table, other, task, parse_recoding(recode), notes)
         if {type(value) for value in (*values, *reverse)} >= {str, float}:
             raise UserError(f'Columns "{column}" and "{other}" must be on the same scale.')
-        _settle_scale(table, reverse, str(found or ""), summaries, notes)
-    times, counts = (_whole_numbers(table, mapping, use) for use in ("rt", "count"))
-    swapped, hidden = (_truths(table, mapping, use, default=False) for use in ("swapped", "hidden"))
-    order = [i for i in _order(table, mapping) if values[i] is not None or reverse[i] is not None]
-    rows = [
-        RatingRow(indices[i], people[i], values[i], reverse[i], swapped[i], hidden[i], times[i], counts[i])
-        for i in order
-    ]
-    _report_repeats(rows, [table.lines[i] for i in order], notes)
+        settle_scale(table, reverse, str(found or ""), summaries, notes)
+    rows = _rows(table, mapping, people, zip(indices, values, reverse, repeat(())), notes)
     if summaries:
         notes.append(
             "There is one value for each stimulus and no participant, so they are stored as summaries."
         )
     elif not mapping.columns("participant"):
         notes.append("No participant column was given. Figures that compare participants will be missing.")
-    persons = _persons(table, mapping, people, notes)
+    persons = persons_of(table, mapping, people, notes)
     return Ratings(stimuli, rows, persons, found, summaries, notes + stimuli.notes)
+
+
+def _chosen(table: Table, mapping: Mapping, task: Task, choices: Choices, notes: list[str]) -> Ratings:
+    if not mapping.columns("participant"):
+        notes.append("No participant column was given. Figures that compare participants will be missing.")
+    people, options = participants_of(table, mapping), _respelled(choices.options, choices.mapping, notes)
+    indices = _stimulus_indices(options, choices.mapping)
+    stimuli = _stimuli(options, choices.mapping, indices, task)
+    screens = list(map(tuple, batched(indices, choices.size)))
+    twice = [line for line, shown in zip(table.lines, screens, strict=True) if len(set(shown)) < len(shown)]
+    if twice:
+        raise UserError(f"A stimulus is offered twice in {rows_named(twice)}. Correct or remove them.")
+    answers = zip((shown[0] for shown in screens), choices.best, choices.worst, screens, strict=True)
+    rows = _rows(table, mapping, people, answers, notes)
+    return Ratings(
+        stimuli, rows, persons_of(table, mapping, people, notes), None, False, notes + stimuli.notes
+    )
+
+
+def _rows(
+    table: Table,
+    mapping: Mapping,
+    people: list[str],
+    answers: Iterable[tuple[int, Value | None, Value | None, tuple[int, ...]]],
+    notes: list[str],
+) -> list[RatingRow]:
+    """The rows that hold an answer, by position. An answer is a stimulus, two values and what was shown."""
+    times, counts, positions = (whole_numbers(table, mapping, use) for use in ("rt", "count", "position"))
+    swapped, hidden = (truths(table, mapping, use, default=False) for use in ("swapped", "hidden"))
+    rows = {
+        i: RatingRow(stimulus, people[i], value, other, swapped[i], hidden[i], times[i], counts[i], shown)
+        for i, (stimulus, value, other, shown) in enumerate(answers)
+        if value is not None or other is not None
+    }
+    order = sorted(rows, key=lambda i: positions[i] or 0)
+    ordered = [rows[i] for i in order]
+    _report_repeats(ordered, [table.lines[i] for i in order], notes)
+    return ordered
+
+
+def _respelled(table: Table, mapping: Mapping, notes: list[str]) -> Table:
+    levels = mapping.columns("condition") + mapping.columns("factor")
+    return replace(table, cells=table.cells | {name: one_spelling(table[name], notes) for name in levels})
 
 
 def _lengthen(table: Table, mapping: Mapping, notes: list[str]) -> tuple[Table, Mapping]:
@@ -125,21 +159,6 @@ def _lengthen(table: Table, mapping: Mapping, notes: list[str]) -> tuple[Table, 
     return long, replace(mapping, uses=uses)
 
 
-def _participants(table: Table, mapping: Mapping) -> list[str]:
-    people = mapping.cells("participant", table)
-    if mapping.columns("participant") and any(people):
-        refuse(
-            [
-                f"Row {line} has {'a very long' if person else 'no'} participant id. Correct it."
-                for line, person in zip(table.lines, people, strict=True)
-                if not 0 < len(person) <= MAX_LABEL
-            ]
-        )
-    elif mapping.columns("participant"):
-        mapping.assign("participant", [])
-    return people
-
-
 def _stimulus_indices(table: Table, mapping: Mapping) -> list[int]:
     if not (mapping.text or mapping.columns("text")):
         raise UserError(f'No column holds the text. Name one "text". {table.describe_header()}')
@@ -156,8 +175,8 @@ def _one_value_each(indices: list[int], values: list[Value | None]) -> bool:
 
 
 def _one_stimulus_a_row(table: Table, indices: list[int], notes: list[str]) -> list[int]:
-    first: dict[int, int] = {}
-    again = [table.lines[i] for i, index in enumerate(indices) if first.setdefault(index, i) != i]
+    first = first_places(indices)
+    again = [table.lines[i] for i, index in enumerate(indices) if first[index] != i]
     if again:
         notes.append(
             f"{counted(len(again), 'stimulus', 'stimuli')} listed again ({rows_named(again)}): kept apart."
@@ -167,10 +186,7 @@ def _one_stimulus_a_row(table: Table, indices: list[int], notes: list[str]) -> l
 
 def _stimuli(table: Table, mapping: Mapping, indices: list[int], task: Task) -> Stimuli:
     """The distinct stimuli, with those other columns that describe a stimulus rather than a rating."""
-    first: dict[int, int] = {}
-    for i, index in enumerate(indices):
-        first.setdefault(index, i)
-    distinct = replace(table, notes=[]).take(list(first.values()))
+    distinct = replace(table, notes=[]).take(list(first_places(indices).values()))
     uses = {column: use for column, use in mapping.uses.items() if use in words.STIMULUS_USES}
     spoken, dropped = mapping.in_templates(table), []
     people = mapping.cells("participant", table)
@@ -194,102 +210,26 @@ def _stimuli(table: Table, mapping: Mapping, indices: list[int], task: Task) -> 
 
 def _names_participants(cells: list[str], people: list[str]) -> bool:
     """Whether a column is a second id, with one value of its own for each participant."""
-    return bool(people[0]) and len(set(cells)) == len(set(people)) == len(
-        set(zip(cells, people, strict=True))
-    )
+    pairs = set(zip(cells, people, strict=True))
+    return bool(people[0]) and len(set(cells)) == len(set(people)) == len(pairs)
 
 
 def _splits(table: Table, mapping: Mapping) -> list[str]:
     cells = mapping.cells("split", table)
     splits = {cell: words.SPLITS.get(name_key(cell), "") for cell in dict.fromkeys(cells)}
-    refuse(
-        [
-            f'Row {table.lines[cells.index(cell)]}: "{cell[:60]}" is not a split. Write train, dev or test.'
-            for cell, split in splits.items()
-            if cell and not split
-        ]
+    wrong = [cell for cell, split in splits.items() if cell and not split]
+    refuse_cells(
+        cells, table.lines, wrong, lambda cell: f'"{cell}" is not a split. Write train, dev or test.'
     )
     return [splits[cell] for cell in cells]
 
 
-def _settle_scale(
-    table: Table, values: list[Value | None], scale: str, means: bool, notes: list[str]
-) -> Range | None:
-    """Report blanks, and blank the ratings that lie off the scale."""
-    if blank := [line for line, value in zip(table.lines, values, strict=True) if value is None]:
-        notes.append(f"{counted(len(blank), 'blank rating')} ({rows_named(blank)}): left out.")
-    numbers = [value for value in values if isinstance(value, float)]
-    if not numbers:
-        return None
-    found = parse_range(scale) if scale else infer_range(numbers, means=means)
-    off = [i for i, value in enumerate(values) if isinstance(value, float) and not found.holds(value)]
-    if len(off) * 2 > len(numbers):
-        raise UserError(f"Most ratings lie outside {found}. Check the scale and the rating column.")
-    if off:
-        strays = ", ".join(f"{value:g}" for value in list(dict.fromkeys(values[i] for i in off))[:5])
-        notes.append(
-            f"{counted(len(off), 'rating')} off the scale of {found} ({strays} in "
-            f"{rows_named([table.lines[i] for i in off])}): left out. "
-            "To keep such ratings, give a wider scale."
-        )
-    for i in off:
-        values[i] = None
-    if not scale and found.whole and not means and (found.low, found.high) not in _USUAL_SCALES:
-        notes.append(
-            f"The ratings run from {found}, which is no usual scale. If it should differ, give the scale."
-        )
-    on_scale = (found.low, found.high, *(value for value in set(numbers) if found.holds(value)))
-    return replace(found, whole=all(value == int(value) for value in on_scale))
-
-
-def _whole_numbers(table: Table, mapping: Mapping, use: str) -> list[int | None]:
-    column = mapping.column(use)
-    numbers = table.numbers(column) if column else [None] * len(table)
-    return [round(number) if number is not None and 0 <= number < 2**31 - 1 else None for number in numbers]
-
-
-def _truths(table: Table, mapping: Mapping, use: str, *, default: bool) -> list[bool]:
-    cells = mapping.cells(use, table)
-    truths = {cell: words.truth_of(cell) if cell else default for cell in dict.fromkeys(cells)}
-    refuse(
-        [
-            f'Row {table.lines[cells.index(cell)]}: write true or false for "{use}", not "{cell[:60]}".'
-            for cell, truth in truths.items()
-            if truth is None
-        ][:9]
-    )
-    return [bool(truths[cell]) for cell in cells]
-
-
-def _order(table: Table, mapping: Mapping) -> list[int]:
-    positions = _whole_numbers(table, mapping, "position")
-    return sorted(range(len(table)), key=lambda i: positions[i] or 0)
-
-
 def _report_repeats(rows: list[RatingRow], lines: list[int], notes: list[str]) -> None:
-    first: dict[tuple[str, int], int] = {}
-    again = [
-        lines[i]
-        for i, row in enumerate(rows)
-        if row.participant and first.setdefault((row.participant, row.stimulus), i) != i
-    ]
+    asked = [(row.participant, frozenset(row.shown) if row.shown else row.stimulus) for row in rows]
+    first = first_places(asked)
+    again = [lines[i] for i, key in enumerate(asked) if key[0] and first[key] != i]
     if again:
         notes.append(
             f"{counted(len(again), 'repeat')}, where a participant rated a stimulus again "
             f"({rows_named(again)}): kept, each as a trial of its own."
         )
-
-
-def _persons(table: Table, mapping: Mapping, people: list[str], notes: list[str]) -> dict[str, Person]:
-    first: dict[str, int] = {}
-    for i, person in enumerate(people):
-        first.setdefault(person, i)
-    first.pop("", None)
-    lists = mapping.cells("list", table)
-    flags = [_truths(table, mapping, use, default=use != "simulated") for use in Person._fields[1:]]
-    persons = {person: Person(lists[i], *(flag[i] for flag in flags)) for person, i in first.items()}
-    if aside := sum(not (person.finished and person.included) for person in persons.values()):
-        notes.append(
-            f"{counted(aside, 'participant')} unfinished, excluded or rejected: stored, but not analysed."
-        )
-    return persons

@@ -10,6 +10,7 @@ from composes_web.tables.numbers import is_number
 
 from . import tools
 from .mapping import is_phrase
+from .tools.pcibex import PCIBEX_SIGNATURE, read_pcibex
 from .vocabulary import KNOWN_NAMES
 
 
@@ -31,8 +32,8 @@ def open_source(
     """Read a table, or another tool's export. With `header` None, judge whether the first row is one."""
     name = name or (source.name if isinstance(source, Path) else "")
     data = load_bytes(source)
-    if tools.PCIBEX_SIGNATURE in data[:10_000]:
-        return Source(tools.read_pcibex(decode(data, encoding)), "PCIbex")
+    if PCIBEX_SIGNATURE in data[:10_000]:
+        return Source(read_pcibex(decode(data, encoding)), "PCIbex")
     read = partial(read_table, data, name, sheet=sheet, separator=separator, encoding=encoding)
     table = read(header=header is not False)
     if header is None and _starts_with_data(table):

@@ -15,6 +15,7 @@ from composes_web.tables import Table, name_key
 
 from . import vocabulary as words
 from .mapping import Mapping
+from .problems import refuse, refuse_cells, rows_named
 
 MAX_STIMULI = 1_000_000
 MAX_TEXT = 20_000
@@ -52,19 +53,6 @@ class Stimuli:
     factors: list[str] = field(default_factory=list)
     marks_target: bool = False
     notes: list[str] = field(default_factory=list)
-
-
-def refuse(problems: list[str]) -> None:
-    """Report the first few problems together, so that one round of corrections is mostly enough."""
-    if problems:
-        more = [f"And {len(problems) - 8:,} more. Nothing was imported."] if len(problems) > 8 else []
-        raise UserError("\n".join(problems[:8] + more))
-
-
-def rows_named(lines: list[int]) -> str:
-    lines = list(dict.fromkeys(lines))
-    shown = ", ".join(map(str, lines[:5]))
-    return f"row {shown}" if len(lines) == 1 else f"rows {shown}{', …' if len(lines) > 5 else ''}"
 
 
 def read_stimuli(
@@ -156,14 +144,8 @@ def _implied_roles(columns: dict[str, list[str]], notes: list[str]) -> list[str]
 
 def _roles(cells: dict[str, list[str]], lines: list[int]) -> list[str]:
     roles = {cell: words.role_of(cell) or "" for cell in dict.fromkeys(cells["role"])}
-    refuse(
-        [
-            f'Row {lines[cells["role"].index(cell)]}: "{cell[:60]}" is not a role. '
-            "Write target, filler, practice or check."
-            for cell, role in roles.items()
-            if not role
-        ]
-    )
+    wrong, remedy = [cell for cell in roles if not roles[cell]], "Write target, filler, practice or check."
+    refuse_cells(cells["role"], lines, wrong, lambda cell: f'"{cell}" is not a role. {remedy}')
     return [roles[cell] for cell in cells["role"]]
 
 

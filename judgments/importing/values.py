@@ -5,14 +5,19 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.stimuli import ENTAILMENT_LABELS, Task
 from composes_web.tables import Table, is_missing, name_key, parse_number
 
-from .stimuli import refuse
+from .problems import refuse_cells, rows_named
+
+MAX_RATINGS = 2_000_000
 
 Value = float | str  # a number, or one of the entailment labels
 
+_USUAL_SCALES = {(0, n) for n in (1, 4, 5, 6, 10, 100)} | {(1, n) for n in (2, 3, 4, 5, 6, 7, 9, 10, 100)}
+_USUAL_SCALES |= {(-n, n) for n in (1, 2, 3, 5)}
 _LABELS = {
     word: label
     for label, words in zip(
@@ -69,12 +74,18 @@ def parse_recoding(text: str) -> dict[str, str]:
     return {old.strip().casefold(): new.strip() for old, _, new in pairs}
 
 
+def check_count(ratings: int) -> None:
+    if ratings > MAX_RATINGS:
+        raise UserError(f"A study holds at most {MAX_RATINGS:,} imported ratings. Split the table.")
+
+
 def split_lists(table: Table, column: str) -> Table | None:
     """A row for each rating, if cells list several: `[2, 5, 4]` or `4,2,2`."""
     listed = re.compile(r"\[.*\]|-?\d+([,;|] ?-?\d{1,2}){2,}")
     if not any(listed.fullmatch(cell) for cell in table[column][:200]):
         return None
     parts = [re.findall(r"[^\[\],;|\s\"']+", cell) or [""] for cell in table[column]]
+    check_count(sum(map(len, parts)))
     long = table.take([i for i, cells in enumerate(parts) for _ in cells])
     long.cells[column] = [cell for cells in parts for cell in cells]
     return long
@@ -97,7 +108,8 @@ def read_values(
     readings += [{cell: known.get(key) for cell, key in keys.items()} for known in vocabularies]
     times = Counter(cells)
     values = min(readings, key=lambda found: sum(times[cell] for cell in found if found[cell] is None))
-    refuse([_not_a_rating(table, column, cell, task) for cell, value in values.items() if value is None][:9])
+    wrong = [cell for cell, value in values.items() if value is None]
+    refuse_cells(cells, table.lines, wrong, lambda cell: _not_a_rating(cell, column, task))
     if values is not readings[0] and (read := [(c, v) for c, v in values.items() if keys[c] != v]):
         notes.append(
             "Read " + ", ".join(f'"{c}" as {v if isinstance(v, str) else int(v or 0)}' for c, v in read) + "."
@@ -108,13 +120,13 @@ def read_values(
 def _number(text: str, number: float | None) -> float | None:
     """Survey tools may record a point with its label: `7 - very natural`, `Very natural (7)`."""
     labelled = _LABELLED_NUMBER.fullmatch(text) if number is None else None
-    return float(next(filter(None, labelled.groups()))) if labelled else number
+    return parse_number(next(filter(None, labelled.groups()))) if labelled else number
 
 
-def _not_a_rating(table: Table, column: str, cell: str, task: Task) -> str:
+def _not_a_rating(cell: str, column: str, task: Task) -> str:
     wanted = "a number or entailment, neutral or contradiction" if task is Task.ENTAILMENT else "a number"
     return (
-        f'Row {table.lines[table[column].index(cell)]}: "{cell[:60]}" in column "{column}" is not a rating. '
+        f'"{cell}" in column "{column}" is not a rating. '
         f'Write {wanted}, leave it empty, or recode it ("{cell[:20]}=1").'
     )
 
@@ -141,3 +153,33 @@ def infer_range(values: list[float], *, means: bool) -> Range:
                 return Range(1, top)
     low = min(math.floor(min(times)), 1)
     return Range(low, max(math.ceil(max(times)), low + 1), whole)
+
+
+def settle_scale(
+    table: Table, values: list[Value | None], scale: str, means: bool, notes: list[str]
+) -> Range | None:
+    """Report blanks, and blank the ratings that lie off the scale."""
+    if blank := [line for line, value in zip(table.lines, values, strict=True) if value is None]:
+        notes.append(f"{counted(len(blank), 'blank rating')} ({rows_named(blank)}): left out.")
+    numbers = [value for value in values if isinstance(value, float)]
+    if not numbers:
+        return None
+    found = parse_range(scale) if scale else infer_range(numbers, means=means)
+    off = [i for i, value in enumerate(values) if isinstance(value, float) and not found.holds(value)]
+    if len(off) * 2 > len(numbers):
+        raise UserError(f"Most ratings lie outside {found}. Check the scale and the rating column.")
+    if off:
+        strays = ", ".join(f"{value:g}" for value in list(dict.fromkeys(values[i] for i in off))[:5])
+        notes.append(
+            f"{counted(len(off), 'rating')} off the scale of {found} ({strays} in "
+            f"{rows_named([table.lines[i] for i in off])}): left out. "
+            "To keep such ratings, give a wider scale."
+        )
+    for i in off:
+        values[i] = None
+    if not scale and found.whole and not means and (found.low, found.high) not in _USUAL_SCALES:
+        notes.append(
+            f"The ratings run from {found}, which is no usual scale. If it should differ, give the scale."
+        )
+    on_scale = (found.low, found.high, *(value for value in set(numbers) if found.holds(value)))
+    return replace(found, whole=all(value == int(value) for value in on_scale))

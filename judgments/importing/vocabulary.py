@@ -27,7 +27,7 @@ RATING_USES = {
         "Rating",
         "value rating rating1 response score judgment judgement acceptability annotatorscore ratings "
         "fullratings relatednessscore relatedness similarity acceptabilityscore mean meanrating label "
-        "entailmentlabel goldlabel choice answer input",
+        "entailmentlabel goldlabel choice answer input chosen best bestitem",
     ),
     "participant": (
         "Participant",
@@ -38,6 +38,8 @@ RATING_USES = {
         use: STIMULUS_USES[use] for use in ("text", "text2", "item", "condition", "factor", "role", "context")
     },
     "reverse": ("Rating in the other direction", "reverse"),
+    "option": ("An option in a choice", ""),
+    "worst": ("The option named worst", "worst worstitem"),
     "split": ("Training or test split", "split semevalset"),
     "list": ("List", "list"),
     "position": ("Position", "position presentationorder trialindex"),

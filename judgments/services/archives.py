@@ -3,7 +3,6 @@
 import json
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.models import Max
 
+from composes_web import zips
 from composes_web.bulk import insert_rows
 from composes_web.errors import UserError
 from composes_web.projects import audit
@@ -23,19 +23,16 @@ from judgments.design.questionnaire import make_question
 from judgments.design.spec import Trial
 from judgments.models import Fielding, Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
 from judgments.services import studies
+from judgments.services.archive_checks import SHAPES, STUDY_SHAPES, check_rows, fits
 
 FORMAT = 1
 MAX_BYTES = 2 * 2**30  # unpacked
 MAX_LINE = 16 * 2**20
 DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,  # an encrypted member, an unknown compression, or JSON nested without end
+    *zips.DAMAGE,
     LookupError,
     AttributeError,
     TypeError,
-    ValueError,
     ArithmeticError,
     StopIteration,
     ValidationError,
@@ -117,8 +114,8 @@ def _write(study: Study, file: IO[bytes]) -> None:
 def read_archive(file: Path | IO[bytes], *, project: Project, slug: str = "", actor: Actor = None) -> Study:
     """Import all of an archive or none. A launched study arrives closed, so that it is not fielded twice."""
     try:
-        with zipfile.ZipFile(file) as archive, transaction.atomic():
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        with zips.open_zip(file) as archive, transaction.atomic():
+            if zips.unpacked_size(archive) > MAX_BYTES:
                 raise UserError(
                     f"The archive unpacks to more than {MAX_BYTES // 2**30} GB, which is the limit."
                 )
@@ -126,6 +123,7 @@ def read_archive(file: Path | IO[bytes], *, project: Project, slug: str = "", ac
             new_ids: dict[Any, dict[int, int]] = {}
             for part in PARTS:
                 new_ids[part.model] = _read_part(part, _lines(archive, f"{part.name}.jsonl"), study, new_ids)
+            check_rows(study)
             audit.record(project=project, actor=actor, action="imported archive", subject=study.slug)
             return study
     except OSError as error:
@@ -143,10 +141,16 @@ def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[Any]:
             yield json.loads(line)
 
 
-def _clean(field: models.Field, value: Any) -> Any:
-    if field.default in (list, dict) and not isinstance(value, field.default):
+def _clean(field: models.Field, value: Any, shapes: dict[str, Any] = SHAPES) -> Any:
+    if field.name in shapes:
+        sound = fits(value, shapes[field.name])
+    elif field.default in (list, dict):
+        sound = isinstance(value, field.default)
+    else:
+        value = field.to_python(value)
+        sound = not isinstance(value, float | str) or fits(value, type(value))
+    if not sound:
         raise TypeError(field.name)
-    value = field.to_python(value)
     if field.choices and value != field.default:
         field.validate(value, None)
     return value
@@ -154,7 +158,10 @@ def _clean(field: models.Field, value: Any) -> Any:
 
 def _cleaned(model: Any, stored: dict[str, Any]) -> dict[str, Any]:
     fields = {name: field for name, field in _fields(model, "id").items() if not field.is_relation}
-    return {name: _clean(fields[name], value) for name, value in stored.items()}
+    cleaned = {name: _clean(fields[name], value, STUDY_SHAPES) for name, value in stored.items()}
+    for name, value in cleaned.items():
+        fields[name].run_validators(value)
+    return cleaned
 
 
 def _read_study(head: dict[str, Any], project: Project, slug: str) -> Study:
@@ -166,8 +173,7 @@ def _read_study(head: dict[str, Any], project: Project, slug: str) -> Study:
     study.state = Study.State.DRAFT if study.is_draft else Study.State.CLOSED
     study.questionnaire = [make_question(**question) for question in study.questionnaire]
     study.design.validate()
-    if study.is_collected:
-        study.scale.validate()
+    study.scale.validate()
     studies.save_study(study)
     portable = {name: value for name, value in head["fielding"].items() if name in Fielding.PORTABLE}
     fielding = Fielding(study=study, **_cleaned(Fielding, portable))
@@ -207,6 +213,8 @@ def _reader(field: models.Field, new_ids: dict[Any, dict[int, int]]) -> Callable
     """Turns an archived value into what the database stores, with ids that point into the new study."""
 
     def stimuli(old_ids: list[int]) -> list[int]:
+        if not old_ids:
+            raise ValueError("A trial shows nothing.")
         return [new_ids[Stimulus][old_id] for old_id in old_ids]
 
     def read(value: Any) -> Any:
@@ -214,11 +222,12 @@ def _reader(field: models.Field, new_ids: dict[Any, dict[int, int]]) -> Callable
             return None
         if field.is_relation:
             return new_ids[field.related_model][value]
+        value = _clean(field, value)
         if field.name == "shown":
             value = stimuli(value)
         elif field.name == "stored_trials":
             value = [Trial(stimuli(shown), *rest) for shown, *rest in value]
-        return field.get_db_prep_save(_clean(field, value), database)
+        return field.get_db_prep_save(value, database)
 
     database = transaction.get_connection()
     return read

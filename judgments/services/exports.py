@@ -20,6 +20,7 @@ from judgments.services.stimulus_sets import extra_names
 Rows = tuple[list[str], Iterable[Sequence[Any]]]
 
 _DESCRIBING = ("item", "condition", "role", "text", "text2", "context")
+_FACTS = ("rt_ms", "hidden", "swapped")
 
 
 def export_study(
@@ -103,22 +104,19 @@ def _stimuli(study: Study) -> Rows:
 
 
 def _ratings(study: Study) -> Rows:
+    """In a choice, a row describes the chosen stimulus, and then each of those on offer."""
     front = ["participant", "list", "position", "stimulus_id", *_DESCRIBING]
-    back = [
-        "question",
-        "value",
-        "rt_ms",
-        "hidden",
-        "swapped",
-        "shown",
-        "finished",
-        "included",
-        "simulated",
-        FACTORS_COLUMN,
-    ]
+    back = ["question", "value", *_FACTS, "shown", "finished", "included", "simulated", FACTORS_COLUMN]
     extras = extra_names(study.stimulus_set)
     names = _apart(extras, front + back, "stimulus")
     factors = FACTOR_JOINER.join(names[: len(study.stimulus_set.factors)])
+    size = study.scale.stimuli_per_trial
+    options = [
+        f"option{place}" if name == "text" else f"option{place}_{name}"
+        for place in range(1, size + 1)
+        for name in (*_DESCRIBING, *names)
+        if size > 1
+    ]
     stored = study.stimulus_set.stimuli.values_list("pk", "extra", *_DESCRIBING).iterator()
     stimuli = {
         pk: (number, *own, *(extra.get(name, "") for name in extras))
@@ -127,40 +125,22 @@ def _ratings(study: Study) -> Rows:
 
     def rows() -> Iterator[Sequence[Any]]:
         # Who was there when the export began: whoever starts meanwhile is left to the next one.
-        people: dict[int | None, tuple[Any, ...]] = {
-            None: (None, None, True, True, study.origin == Study.Origin.SIMULATED)
-        }
-        people |= {pk: tuple(own) for pk, *own in _people(study)}
-        fields = (
-            "participant",
-            "position",
-            "stimulus",
-            "question",
-            "value",
-            "label",
-            "rt_ms",
-            "hidden",
-            "swapped",
-            "shown",
-        )
+        people = {pk: own for pk, *own in _people(study)}
+        people[None] = [None, None, True, True, study.origin == Study.Origin.SIMULATED]
+        fields = ("participant", "position", "stimulus", "question", "value", "label", "shown", *_FACTS)
         ratings = study.ratings.order_by("participant_id", "position", "pk").values_list(*fields)
-        for who, position, stimulus, question, value, label, *facts, shown in ratings.iterator():
-            if person := people.get(who):
-                answer = label or (int(value) if value is not None and value.is_integer() else value)
-                offered = " ".join(str(stimuli[pk][0]) for pk in shown) if shown else ""
-                yield (
-                    *person[:2],
-                    position,
-                    *stimuli[stimulus],
-                    question,
-                    answer,
-                    *facts,
-                    offered,
-                    *person[2:],
-                    factors,
-                )
+        for who, position, stimulus, question, value, label, shown, *facts in ratings.iterator():
+            if who not in people:
+                continue
+            pseudonym, number, *standing = people[who]
+            answer = label or (int(value) if value is not None and value.is_integer() else value)
+            row = [pseudonym, number, position, *stimuli[stimulus], question, answer, *facts]
+            offered = [stimuli[pk] for pk in shown or ()]
+            row += [" ".join(str(option[0]) for option in offered) if offered else "", *standing, factors]
+            yield row + [cell for option in offered for cell in option[1:]] if offered else row
 
-    return [*front, *names, *back], rows()
+    columns = [*front, *names, *back]
+    return columns + _apart(options, columns, "shown"), rows()
 
 
 def _people(study: Study) -> Iterator[tuple[Any, ...]]:

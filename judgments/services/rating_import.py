@@ -1,5 +1,6 @@
 """Ratings collected elsewhere become a closed study."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 
@@ -20,6 +21,8 @@ from judgments.models import Participant, Rating, RecruiterId, Study, StudyList,
 from judgments.services import stimulus_sets, studies
 
 _MAX_LIKERT_POINTS = 11
+_DIRECTIONS = (Question.RATING.value, Question.REVERSE.value)
+_EXTREMES = (Question.BEST.value, Question.WORST.value)
 
 
 def describe(ratings: Ratings) -> str:
@@ -31,6 +34,8 @@ def describe(ratings: Ratings) -> str:
 
 
 def scale_of(ratings: Ratings, task: Task) -> Scale:
+    if shown := ratings.rows[0].shown:
+        return default_scale(task, Kind.FORCED_CHOICE if len(shown) == 2 else Kind.BEST_WORST)
     span, both = ratings.scale, any(row.reverse is not None for row in ratings.rows)
     if span is None:
         return Scale(Kind.LABELS, labels=default_scale(task, Kind.LABELS).labels, both_directions=both)
@@ -83,7 +88,8 @@ def import_ratings(
 
 def _answers(row: RatingRow) -> Iterator[tuple[str, float | None, str]]:
     """The question, number and label of each answer in a row."""
-    for question, value in ((Question.RATING.value, row.value), (Question.REVERSE.value, row.reverse)):
+    questions = _EXTREMES if len(row.shown) > 2 else _DIRECTIONS
+    for question, value in zip(questions, (row.value, row.reverse), strict=True):
         if isinstance(value, str):
             yield question, None, value
         elif value is not None:
@@ -107,14 +113,21 @@ def _store_ratings(study: Study, ratings: Ratings, ids: list[int]) -> None:
         given[row.participant].append(row)
     people = _store_participants(study, ratings, ids, given)
 
-    rows = (
-        (study.pk, people.get(name), position, ids[row.stimulus], *answer, row.swapped, row.hidden, row.rt_ms)
-        for name, own in given.items()
-        for position, row in enumerate(own)
-        for answer in _answers(row)
-    )
-    where = ("study", "participant", "position", "stimulus")
-    insert_rows(Rating, (*where, "question", "value", "label", "swapped", "hidden", "rt_ms"), rows)
+    def rows() -> Iterator[tuple[object, ...]]:
+        for name, own in given.items():
+            for position, row in enumerate(own):
+                shown = [ids[index] for index in row.shown]
+                for question, value, label in _answers(row):
+                    about = (
+                        (shown[int(value or 1) - 1], json.dumps(shown))
+                        if shown
+                        else (ids[row.stimulus], None)
+                    )
+                    answer = (question, value, label, row.swapped, row.hidden, row.rt_ms)
+                    yield study.pk, people.get(name), position, *about, *answer
+
+    where = ("study", "participant", "position", "stimulus", "shown")
+    insert_rows(Rating, (*where, "question", "value", "label", "swapped", "hidden", "rt_ms"), rows())
 
 
 def _store_participants(
@@ -125,14 +138,18 @@ def _store_participants(
     trials = [
         Trial([pk], s.item, s.condition, s.role, "") for pk, s in zip(ids, ratings.stimuli.rows, strict=True)
     ]
+
+    def trial_of(row: RatingRow) -> Trial:
+        trial = trials[row.stimulus]
+        if row.shown:
+            trial = trial._replace(stimuli=[ids[index] for index in row.shown])
+        return trial._replace(swapped=True) if row.swapped else trial
+
     participants = {
         name: Participant(
             study=study,
             study_list=lists.get(person.list_name),
-            stored_trials=[
-                trials[row.stimulus]._replace(swapped=True) if row.swapped else trials[row.stimulus]
-                for row in given[name]
-            ],
+            stored_trials=list(map(trial_of, given[name])),
             simulated=study.origin == Study.Origin.SIMULATED,
             excluded=person.finished and not person.included,
             finished_at=now if person.finished else None,

@@ -20,6 +20,7 @@ from composes_web.projects.access import current_project, get_scoped, switch_pro
 from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import Table
+from composes_web.tables.encodings import ENCODINGS, EncodingError
 from judgments.forms.importing import (
     ColumnsForm,
     RatingsDetailsForm,
@@ -28,7 +29,7 @@ from judgments.forms.importing import (
     UploadForm,
 )
 from judgments.importing.mapping import Mapping, guess_rating_mapping, guess_stimulus_mapping, guess_task
-from judgments.importing.ratings import read_ratings
+from judgments.importing.ratings import RatingRow, Ratings, read_ratings
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import (
     FIELDS,
@@ -107,14 +108,9 @@ class RatingImport(StimulusImport):
         )
         scale = rating_import.scale_of(self.ratings, task)
         stimuli, first = self.ratings.stimuli, self.ratings.rows[:_SHOWN_ROWS]
-        shown = _stimulus_preview(stimuli, [stimuli.rows[row.stimulus] for row in first])
         return {
             "summary": f"{rating_import.describe(self.ratings)}. {scale}.",
-            "head": [*shown["head"], "Mean" if self.ratings.summaries and self.ratings.scale else "Rating"],
-            "rows": [
-                [*cells, f"{row.value:g}" if isinstance(row.value, float) else row.value or ""]
-                for cells, row in zip(shown["rows"], first, strict=True)
-            ],
+            **(_choice_preview(stimuli, first) if first[0].shown else _rating_preview(self.ratings, first)),
             "more": len(self.ratings.rows) - len(first),
             "notes": self.ratings.notes,
         }
@@ -134,6 +130,29 @@ class RatingImport(StimulusImport):
 
 
 _IMPORTS = {"stimuli": StimulusImport, "ratings": RatingImport}
+
+
+def _rating_preview(ratings: Ratings, first: list[RatingRow]) -> dict[str, Any]:
+    shown = _stimulus_preview(ratings.stimuli, [ratings.stimuli.rows[row.stimulus] for row in first])
+    return {
+        "head": [*shown["head"], "Mean" if ratings.summaries and ratings.scale else "Rating"],
+        "rows": [
+            [*cells, f"{row.value:g}" if isinstance(row.value, float) else row.value or ""]
+            for cells, row in zip(shown["rows"], first, strict=True)
+        ],
+    }
+
+
+def _choice_preview(stimuli: Stimuli, first: list[RatingRow]) -> dict[str, Any]:
+    size = len(first[0].shown)
+    answers = ["Chosen"] if size == 2 else ["Best", "Worst"]
+    return {
+        "head": [*answers, *(f"Option {place + 1}" for place in range(size))],
+        "rows": [
+            [*(row.value, row.reverse)[: len(answers)], *(stimuli.rows[index].text for index in row.shown)]
+            for row in first
+        ],
+    }
 
 
 def _stimulus_preview(stimuli: Stimuli, first: list[StimulusRow]) -> dict[str, Any]:
@@ -187,7 +206,8 @@ def preview(request: HttpRequest, token: str) -> HttpResponse:
         raise PermissionDenied
     importer = _IMPORTS[upload["kind"]](request, project, upload)
     posted = request.POST or None
-    reading = ReadingForm(posted)
+    accepted = request.POST.get("read_as")  # the button beside a reading of text that is not UTF-8
+    reading = ReadingForm(request.POST.dict() | {"encoding": accepted} if accepted else posted)
     context: dict[str, Any] = {"upload": upload, "into": importer.into, "reading": reading}
     sheets: list[str] = []
     try:
@@ -215,5 +235,7 @@ def preview(request: HttpRequest, token: str) -> HttpResponse:
             return redirect(onward)
     except UserError as error:
         context["problem"] = str(error)
+        if isinstance(error, EncodingError):
+            context["readings"] = [(name, ENCODINGS[name], text) for name, text in error.readings.items()]
     reading.offer_sheets(sheets)
     return render_page(request, "judgments/import_preview.html", "Check the import", **context)

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from composes_web.errors import UserError
-from modeling.files import Progress, quiet, reading_text
+from modeling.files import LONGEST_LINE, Progress, quiet, reading_text
 
 BLOCK = 1 << 20
 SNIFFED = 1 << 16
-# The longest stretch with nowhere to cut. A Wikipedia page is at most 2 MB before escaping.
-MAX_UNBROKEN = 32 * BLOCK
 
 
 @dataclass(frozen=True)
@@ -92,5 +90,5 @@ def _fill(piece: IO[str], pending: str, blocks: Iterator[str], kind: Format, siz
         if not block:
             piece.write(pending)
             return None
-        if len(pending) > MAX_UNBROKEN:
-            raise UserError(f"The corpus runs for {MAX_UNBROKEN:,} characters without a break. Is it text?")
+        if len(pending) > LONGEST_LINE:
+            raise UserError(f"The corpus runs for {LONGEST_LINE:,} characters without a break. Is it text?")

@@ -8,7 +8,6 @@ from gensim.corpora.wikicorpus import filter_wiki
 
 from composes_web.errors import UserError
 
-PAGE = re.compile(r"<page>.*?</page>", re.DOTALL)
 EMPHASIS = re.compile(r"'{2,}")
 # Headings, lists, indents and what is left of tables.
 NOT_PROSE = ("=", "*", "#", ":", ";", "|", "!", "{", "}", "__")
@@ -16,11 +15,14 @@ NOT_PROSE = ("=", "*", "#", ":", ";", "|", "!", "{", "}", "__")
 
 def articles(xml: str) -> Iterator[str]:
     """Each article's paragraphs, one a line. Redirects, talk pages and the like are left out."""
-    for match in PAGE.finditer(xml):
+    for rest in xml.split("<page>")[1:]:
+        inside, closed, _ = rest.partition("</page>")
+        if not closed:  # A dump that was cut short ends like this.
+            continue
         try:
-            page = ElementTree.fromstring(match[0])
+            page = ElementTree.fromstring(f"<page>{inside}</page>")
         except ElementTree.ParseError as error:
-            raise UserError(f"A page of the Wikipedia dump is not valid XML: {match[0][:80]}") from error
+            raise UserError(f"A page of the Wikipedia dump is not valid XML: {inside[:80]}") from error
         revisions = page.findall("revision/text")
         if revisions and page.findtext("ns", "0") == "0" and page.find("redirect") is None:
             lines = map(str.strip, EMPHASIS.sub("", filter_wiki(revisions[-1].text or "")).splitlines())

@@ -151,6 +151,8 @@ def save_uploads(uploads: Sequence[UploadedFile]) -> list[Path]:
     names = [Path(upload.name or "").name for upload in uploads]
     if len(set(names)) < len(names):
         raise UserError("Two of the files have the same name. Rename one.")
+    if any(len(name.encode()) > 255 for name in names):
+        raise UserError("A file's name is too long. Shorten it.")
     folder = settings.COMPOSES_HOME / "uploads" / uuid.uuid4().hex
     for upload, name in zip(uploads, names, strict=True):
         folder.mkdir(parents=True, exist_ok=True)

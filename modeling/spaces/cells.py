@@ -69,9 +69,9 @@ class _Labels:
 
 
 def _bad_cell(path: Path) -> UserError:
-    with files.reading_text(path) as lines:
-        for number, line in enumerate(lines, 1):
-            fields = line.split()
+    with files.reading_text(path) as stream:
+        for number, line in enumerate(files.lines_of(stream, path), 1):
+            fields = line.split(maxsplit=3)
             if fields and (len(fields) < 3 or not text.is_number(fields[2])):
                 wanted = "a row, a column and a number, separated by spaces or tabs"
                 return UserError(

@@ -1,5 +1,6 @@
 """Reading other tools' vector files: word2vec (text and binary), GloVe, fastText's `.vec`, and DISSECT's."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,10 +16,11 @@ from modeling.spaces.store import Matrix
 PICKLE_ENDINGS = (".pkl", ".pickle", ".model", ".kv")
 PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
-HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
+HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
 BLANKS = re.compile(r"[ \t]+")
 BLOCK_NUMBERS = 1_000_000
 LONGEST_WORD = 2000
+CUT_WORD_BYTES = 40
 MAX_DIMS = 1_000_000
 MAX_NUMBERS = 2_500_000_000
 
@@ -59,8 +61,9 @@ def _sidecar(path: Path, ending: str) -> list[str] | None:
     beside = files.uncompressed(path).with_suffix(ending)
     if files.ending(path) not in (".sm", ".dm") or not beside.is_file():
         return None
-    with files.reading_text(beside) as lines:
-        labels = (BLANKS.split(line.strip(" \t\n"))[0] for line in lines)
+    with files.reading_text(beside) as stream:
+        lines = files.lines_of(stream, beside)
+        labels = (BLANKS.split(line.strip(" \t\n"), maxsplit=1)[0] for line in lines)
         return list(dict.fromkeys(map(text.normalise, filter(None, labels))))
 
 
@@ -105,7 +108,7 @@ def _read_binary(path: Path) -> tuple[list[str], np.ndarray]:
         while len(pending) <= LONGEST_WORD + 4 * dims and (block := stream.read(4 * BLOCK_NUMBERS)):
             pending, at = pending + block, 0
             while match := entry.match(pending, at):
-                words.append(match[1].decode(errors="replace"))
+                words.append(_word(match[1]))
                 numbers += match[2]
                 at = match.end()
             pending = pending[at:]
@@ -117,9 +120,16 @@ def _read_binary(path: Path) -> tuple[list[str], np.ndarray]:
     return words, np.frombuffer(numbers, "<f4").reshape(len(words), dims)
 
 
+def _word(label: bytes) -> str:
+    """word2vec cuts long words at a byte, even within a letter. Anything else that is not UTF-8 raises."""
+    whole, used = codecs.utf_8_decode(label, "strict", len(label) < CUT_WORD_BYTES)
+    return whole + "\ufffd" * (used < len(label))
+
+
 def _read_text(path: Path, progress: files.Progress) -> tuple[list[str], np.ndarray]:
     with files.reading_text(path) as stream:
-        lines = ((number, line) for number, raw in enumerate(stream, 1) if (line := raw.strip(" \t\n")))
+        numbered = enumerate(files.lines_of(stream, path), 1)
+        lines = ((number, line) for number, raw in numbered if (line := raw.strip(" \t\n")))
         opening = list(islice(lines, 2))
         if not opening:
             raise UserError(f"{path.name} is empty.")

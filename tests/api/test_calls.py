@@ -238,7 +238,7 @@ def test_a_malformed_body_gets_a_message(api, body):
 
 
 def test_only_a_call_to_the_api_loads_its_libraries():
-    code = "import sys, composes_web.wsgi; print({'rest_framework', 'pooch'} & set(sys.modules))"
+    code = "import sys, composes_web.wsgi; print({'rest_framework', 'numpy'} & set(sys.modules))"
 
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
 

@@ -58,13 +58,12 @@ def test_plain_text_becomes_tokens_sentences_and_documents(corpus_of):
         ("a.xz", lzma.compress(TEXT.encode())),
         ("a.txt", TEXT.replace("\n", "\r\n").encode("utf-8-sig")),
         ("a.txt", TEXT.replace("\n", "\r").encode("utf-16")),
-        ("a.txt", TEXT.replace("'", "’").encode("cp1252")),
         (
             "a.txt",
             "\n\n" + TEXT.replace("é", "e\u0301").replace("\n", " \t\n").replace(". D", ".\xa0D"),
         ),
     ],
-    ids=["gz", "bz2", "xz", "windows", "utf-16", "cp1252", "untidy"],
+    ids=["gz", "bz2", "xz", "windows", "utf-16", "untidy"],
 )
 def test_text_reads_the_same_however_it_was_saved(corpus_of, name, content):
     saved, clean = corpus_of(content, name), corpus_of(TEXT)
@@ -81,7 +80,7 @@ def test_text_reads_the_same_however_it_was_saved(corpus_of, name, content):
         ("a.docx", b"PK\x03\x04\x00\x00", "not plain text"),
         ("a.gz", gzip.compress(TEXT.encode())[:40], "damaged or cut short"),
         ("a.xz", TEXT, "damaged or cut short"),
-        ("a.txt", "é".encode() + b" caf\xe9 ", "not UTF-8 throughout"),
+        ("a.txt", "Кошки спят".encode("cp1251"), "not UTF-8 throughout"),
         ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\n2\tb\n", "ten tab-separated fields"),
     ],
     ids=range(7),

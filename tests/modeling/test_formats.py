@@ -64,10 +64,9 @@ def test_gensim_reads_our_files_and_we_read_its(scratch, name, binary, header):
         "\n\ndog\t1\t2\n\ncafé   3  4\ndog 9 9",
         "2 2\r\ndog 1 2\r\ncafé 3 4\r\n".encode("utf-8-sig"),
         "dog 1 2\ncafé 3 4\n".encode("utf-16"),
-        "dog 1 2\ncafé 3 4\n".encode("cp1252"),
         "dog 1 2\ncafe\u0301 3 4\n",
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_text_vectors_read_the_same_however_they_were_saved(load, content):
     assert table(load("a.txt", content)) == {"dog": [1, 2], "café": [3, 4]}

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import ComposesCommand, report
+from composes_web.command import ComposesCommand, add_encoding_option, report
 from evaluation.analyses import display
 
 
@@ -26,6 +26,7 @@ class Command(ComposesCommand):
             "--against", metavar="FORMULA", help="test the likelihood ratio with a nested model"
         )
         parser.add_argument("--effects", type=Path, metavar="FILE", help="save each level's random effects")
+        add_encoding_option(parser)
         parser.add_argument("--json", dest="as_json", action="store_true", help="print every figure as JSON")
 
     def handle(
@@ -35,7 +36,7 @@ class Command(ComposesCommand):
         from evaluation.stats import mixed
 
         columns = mixed.columns_of(formula, against or formula)
-        table = read_table(file)
+        table = read_table(file, encoding=options["encoding"])
         for note in table.notes:
             report(note)
         data = table.typed_frame(columns)

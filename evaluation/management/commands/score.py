@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.command import ComposesCommand, add_encoding_option, add_project_option, report
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation import terminal
@@ -20,6 +20,7 @@ class Command(ComposesCommand):
         parser.add_argument(
             "--format", choices=["csv", "tsv", "xlsx", "json"], help="default: by --out, or csv"
         )
+        add_encoding_option(parser)
         parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
         add_project_option(parser)
 
@@ -36,7 +37,7 @@ class Command(ComposesCommand):
                 said.add(message)
                 report(message)
 
-        records, marked = unrated.read_file(file, "", Task(task), report)
+        records, marked = unrated.read_file(file, "", Task(task), report, encoding=options["encoding"])
         result = unrated.score(
             project=project,
             records=records,

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import report
+from composes_web.command import add_encoding_option, report
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.services import uploads
@@ -18,7 +18,7 @@ class Command(ActionCommand):
         add.add_argument("--task", required=True, choices=[task.value for task in Task])
         add.add_argument("--column", default="", help="needed only if several columns hold numbers")
         add.add_argument("--lower-is-more", action="store_true", help="for a surprisal or a distance")
-        add.add_argument("--encoding", default="", help="if the file is not UTF-8 or UTF-16")
+        add_encoding_option(add)
         action("list", "List the uploaded scores.")
         action("delete", "Delete uploaded scores. Finished runs keep their results.", "NAME")
 

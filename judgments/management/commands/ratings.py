@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.command import ComposesCommand, add_encoding_option, add_project_option, report
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from judgments.importing.mapping import name_rating_columns
@@ -16,6 +16,7 @@ _COLUMNS = {
     "item": "the item that a stimulus belongs to",
     "split": "train, dev or test",
     "reverse": "for entailment, the rating in the other direction",
+    "worst": "in best-worst, the option named worst; --rating names the best",
 }
 
 
@@ -44,12 +45,18 @@ class Command(ComposesCommand):
         sub.add_argument(
             "--condition", metavar="COLUMN", action="append", default=[], help="repeat it for crossed factors"
         )
+        sub.add_argument(
+            "--option",
+            metavar="COLUMN",
+            action="append",
+            help="repeat it for each text in a choice",
+        )
         for name, help in _COLUMNS.items():
             sub.add_argument(f"--{name}", metavar="COLUMN", help=help)
         sub.add_argument("--scale", metavar="LOW-HIGH", default="", help="such as 1-7 (default: inferred)")
         sub.add_argument("--recode", metavar="PAIRS", default="", help="such as 'agree=1, disagree=0'")
         sub.add_argument("--sheet", default="", help="the sheet of a workbook")
-        sub.add_argument("--encoding", default="", help="such as windows-1252 (default: UTF-8)")
+        add_encoding_option(sub)
         sub.add_argument("--title", default="")
         sub.add_argument("--credit", default="", help="whose data this is, and its licence")
         sub.add_argument("--simulated", action="store_true", help="mark the participants as simulated")
@@ -58,7 +65,7 @@ class Command(ComposesCommand):
     def handle(self, *, project: Project, slug: str, file: Path, **options: Any) -> None:
         task = Task(options["task"])
         source = open_source(file, sheet=options["sheet"], encoding=options["encoding"])
-        named = {use: options[use] for use in ("text", "text2", "rating", *_COLUMNS)}
+        named = {use: options[use] for use in ("text", "text2", "rating", "option", *_COLUMNS)}
         mapping = name_rating_columns(
             source.table, task, conditions=options["condition"], guess_rest=bool(source.tool), **named
         )

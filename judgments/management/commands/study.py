@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.command import ComposesCommand, add_encoding_option, add_project_option, report
 from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
@@ -43,7 +43,7 @@ class Command(ComposesCommand):
         create.add_argument("--design", choices=[layout.value for layout in Layout], help="default: latin")
         create.add_argument("--ratings", metavar="K", type=int, help="in a pool: ratings a stimulus (10)")
         create.add_argument("--targets", metavar="N", type=int, help="in a pool: targets a participant (50)")
-        create.add_argument("--encoding", default="", help="of FILE, if it is not UTF-8")
+        add_encoding_option(create)
 
         action("check", "Print the design check.")
         action("launch", "Check a draft, open it to participants, and print its link.")

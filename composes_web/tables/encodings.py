@@ -1,0 +1,73 @@
+"""From bytes to text. Nothing is guessed: a wrong guess would change letters without any error."""
+
+import re
+from contextlib import suppress
+
+import webencodings
+
+from composes_web.errors import UserError
+
+# Those that the pages offer, the likeliest first. Commands take any that a browser knows.
+ENCODINGS = {
+    "windows-1252": "Western European (Windows)",
+    "macintosh": "Western European (Mac)",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "windows-1257": "Baltic",
+    "windows-874": "Thai",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "shift_jis": "Japanese",
+    "euc-kr": "Korean",
+}
+_EXCERPT = re.compile(r"(?:(?<!\S)\S.{0,30})?[^\0-\x7f].{0,40}")
+_WIDE_SEPARATOR = re.compile("\0[\r\n,;\t]\0")
+
+
+class EncodingError(UserError):
+    """`readings` has an excerpt of the line at fault, for each encoding in which it reads differently."""
+
+    def __init__(self, message: str, readings: dict[str, str]) -> None:
+        super().__init__(message)
+        self.readings = readings
+
+
+def decode(data: bytes, encoding: str = "") -> str:
+    """UTF-8, unless a byte-order mark or the user says otherwise."""
+    try:
+        text: str = webencodings.decode(data, encoding.replace("latin-", "latin") or "utf-8", "strict")[0]
+    except (LookupError, UnicodeEncodeError):
+        raise UserError(f'There is no encoding "{encoding}". Try windows-1252 or utf-16.') from None
+    except UnicodeDecodeError as error:
+        raise _undecodable(error, encoding or "UTF-8") from None
+    # Without its byte-order mark, UTF-16 can pass for UTF-8 with control codes between other letters.
+    if "\0" in text and _WIDE_SEPARATOR.search(text):
+        raise UserError('The file is in an unmarked UTF-16 or UTF-32 encoding. Save it as "CSV UTF-8".')
+    return text
+
+
+def _undecodable(error: UnicodeDecodeError, encoding: str) -> EncodingError:
+    data = error.object
+    start = max(data.rfind(b"\n", 0, error.start), data.rfind(b"\r", 0, error.start)) + 1
+    number = max(data.count(b"\n", 0, start), data.count(b"\r", 0, start)) + 1
+    problem = f"Line {number} is not in the {encoding} text encoding."
+    if encoding == "UTF-8" and not data[:start].isascii():
+        return EncodingError(f"{problem} Lines above it are, so type that line again.", {})
+    readings = _readings(data[max(start, error.start - 1000) : error.start + 1000].splitlines()[0])
+    likeliest = next((f" As {name}, it reads “{excerpt}”." for name, excerpt in readings.items()), "")
+    remedy = 'Name the encoding, or save the file as "CSV UTF-8" or .xlsx.'
+    return EncodingError(f"{problem}{likeliest} {remedy}", readings)
+
+
+def _readings(line: bytes) -> dict[str, str]:
+    by_excerpt: dict[str, str] = {}
+    for name in ENCODINGS:
+        with suppress(UnicodeDecodeError):
+            text = " ".join(webencodings.decode(line, name, "strict")[0].split())
+            excerpt = _EXCERPT.search(text)
+            by_excerpt.setdefault(excerpt[0] if excerpt else text[:70], name)
+    return {name: excerpt for excerpt, name in by_excerpt.items() if excerpt.isprintable()}

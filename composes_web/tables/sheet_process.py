@@ -1,0 +1,75 @@
+"""Prints one sheet of the workbook on standard input as JSON. `workbooks` runs this file as a process.
+
+A few kilobytes can make calamine take gigabytes, by one far cell or one long text in many cells, and it ends
+the whole process when memory is lacking. So it must never run inside the web server.
+"""
+
+import io
+import json
+import sys
+from contextlib import suppress
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+
+def read_sheet(data: bytes, wanted: str) -> dict[str, Any]:
+    """The names of the sheets that hold anything, and the name and rows of the wanted or the main one."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    loaded = (
+        book.get_sheet_by_name(found.name, load_merged_cells=True)
+        for found in book.sheets_metadata
+        if found.typ == SheetTypeEnum.WorkSheet and found.visible == SheetVisibleEnum.Visible
+    )
+    sheets = {sheet.name: sheet for sheet in loaded if sheet.height}
+    if not sheets or (wanted and wanted not in sheets):
+        return {"sheets": list(sheets)}
+    chosen = sheets[wanted] if wanted else _main_sheet(list(sheets.values()))
+    rows = [list(map(_text, row)) for row in chosen.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in chosen.merged_cell_ranges or []:  # one item number beside its conditions
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    filled = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
+    return {"sheets": list(sheets), "name": chosen.name, "rows": filled}
+
+
+def _main_sheet(sheets: list[CalamineSheet]) -> CalamineSheet:
+    """The first sheet that is more than a page of notes."""
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    return next(s for s in sheets if s.height * s.width >= (largest / 5 if s.width > 1 else largest))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else repr(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _limit_self(size: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        limits = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_AS: 2**30 + 100 * size,
+            resource.RLIMIT_CPU: 10 + 2 * size // 2**20,
+        }
+        for kind, most in limits.items():
+            with suppress(ValueError, OSError):  # A lower limit is in force, or the system has no such one.
+                resource.setrlimit(kind, (most, most))
+
+
+def main() -> None:
+    wanted, data = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
+    _limit_self(len(data))
+    try:
+        reply = json.dumps(read_sheet(data, wanted))
+    except BaseException as error:  # A panic in calamine is no Exception.
+        if isinstance(error, MemoryError) or "limit exceeded" in str(error):
+            raise
+        reply = json.dumps({"damaged": True})
+    sys.stdout.write(reply)
+
+
+if __name__ == "__main__":
+    main()

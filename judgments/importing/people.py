@@ -1,0 +1,64 @@
+"""What a table of ratings says of its participants and trials, besides the answers."""
+
+from typing import NamedTuple
+
+from composes_web.counting import counted
+from composes_web.tables import Table
+
+from . import vocabulary as words
+from .mapping import Mapping
+from .problems import first_places, refuse, refuse_cells
+from .stimuli import MAX_LABEL
+
+
+class Person(NamedTuple):
+    list_name: str
+    finished: bool
+    included: bool
+    simulated: bool
+
+
+def participants_of(table: Table, mapping: Mapping) -> list[str]:
+    """Each row's participant. A column that is empty throughout loses its use."""
+    people = mapping.cells("participant", table)
+    if not any(people):
+        mapping.assign("participant", [])
+        return people
+    refuse(
+        [
+            f"Row {line} has {'a very long' if person else 'no'} participant id. Correct it."
+            for line, person in zip(table.lines, people, strict=True)
+            if not 0 < len(person) <= MAX_LABEL
+        ]
+    )
+    return people
+
+
+def persons_of(table: Table, mapping: Mapping, people: list[str], notes: list[str]) -> dict[str, Person]:
+    lists = mapping.cells("list", table)
+    finished, included = (truths(table, mapping, use, default=True) for use in ("finished", "included"))
+    simulated = truths(table, mapping, "simulated", default=False)
+    persons = {
+        person: Person(lists[i], finished[i], included[i], simulated[i])
+        for person, i in first_places(people).items()
+        if person
+    }
+    if aside := sum(not (person.finished and person.included) for person in persons.values()):
+        notes.append(
+            f"{counted(aside, 'participant')} unfinished, excluded or rejected: stored, but not analysed."
+        )
+    return persons
+
+
+def whole_numbers(table: Table, mapping: Mapping, use: str) -> list[int | None]:
+    column = mapping.column(use)
+    numbers = table.numbers(column) if column else [None] * len(table)
+    return [round(number) if number is not None and 0 <= number < 2**31 - 1 else None for number in numbers]
+
+
+def truths(table: Table, mapping: Mapping, use: str, *, default: bool) -> list[bool]:
+    cells = mapping.cells(use, table)
+    meant = {cell: words.truth_of(cell) if cell else default for cell in dict.fromkeys(cells)}
+    wrong = [cell for cell, truth in meant.items() if truth is None]
+    refuse_cells(cells, table.lines, wrong, lambda cell: f'write true or false for "{use}", not "{cell}".')
+    return [bool(meant[cell]) for cell in cells]
