@@ -19,6 +19,7 @@ from composes_web.errors import UserError
 from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
+from composes_web.stimuli import Task
 from judgments.design.questionnaire import make_question
 from judgments.design.spec import Trial
 from judgments.models import Fielding, Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
@@ -172,6 +173,7 @@ def _read_study(head: dict[str, Any], project: Project, slug: str) -> Study:
     study.slug = slug or studies.free_slug(project, study.slug)
     study.state = Study.State.DRAFT if study.is_draft else Study.State.CLOSED
     study.questionnaire = [make_question(**question) for question in study.questionnaire]
+    study.task = Task(study.task).value
     study.design.validate()
     study.scale.validate()
     studies.save_study(study)

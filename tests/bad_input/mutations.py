@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 ODD = [
-    *b"\" ' , ; | { } [ ] ( ) < > # = - + . : / \\ * ^ ~ 0 1 -1 1e39 1e308 1e999 nan inf NA null true".split(),
+    *b"\" ' , ; | { } [ ] ( ) < > # = - + . : / \\ * ^ ~".split(),
+    *b"0 1 -1 1e39 1e308 1e999 nan inf NA null true".split(),
     *(
         b"",
         b" ",

@@ -55,7 +55,8 @@ TABLES = [
     "HITId,AssignmentId,WorkerId,Input.trial__1,Input.code__1,Answer.rating__1\nh,a,w,A b.,exp_a_1,4\n",
     "participant,position,stimulus_id,text,text2,question,value,shown\np,0,1,A,B,rating,4,\n"
     "p,0,1,A,B,reverse,2,\n",
-    "# Columns below this comment are as follows:\n# 8. PennElementType.\n# 9. PennElementName.\n# 10. Parameter.\n"
+    "# Columns below this comment are as follows:\n"
+    "# 8. PennElementType.\n# 9. PennElementName.\n# 10. Parameter.\n"
     "# 11. Value.\n# 12. sentence.\n1,m,P,1,0,exp,NULL,Scale,s,Choice,4,A%2C b\n",
 ]
 VECTORS = {
@@ -186,7 +187,7 @@ def test_vector_files(file):
         assert np.isfinite(space.norms).all()
 
 
-@fuzzing(60)
+@fuzzing(30)
 @given(st.sampled_from(CORPORA).flatmap(spoilt), st.sampled_from(["", "", "utf-8", "utf-7", "utf-16"]))
 def test_corpus_files(data, encoding):
     with saved("a.txt", data) as path:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 from contextlib import suppress
 
 import pytest
@@ -10,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from composes_web.errors import UserError
+from evaluation.services import human
 from judgments.design.questionnaire import make_question
 from judgments.design.scales import Kind, Scale
 from judgments.services import archives, exports, studies
 from tests.bad_input.mutations import fuzzing, members_of, spoilt, spoilt_json, spoilt_zip, zipped
 from tests.support.participants import Person
+from tests.support.site import ROOT, Site
 from tests.support.world import undone
 
 AGE = make_question(name="age", label="Age", kind="number", options=[], required=False, eligible=[])
@@ -63,8 +66,6 @@ def test_an_archive_that_is_accepted_gives_a_working_study(study, project, sign_
     @fuzzing(25)
     @given(spoilt_archive(good) | spoilt_archive(good) | spoilt_zip(good))
     def check(data):
-        from evaluation.services import human
-
         with undone(), suppress(UserError):
             copy = archives.read_archive(io.BytesIO(data), project=project)
             for page in ("study", "study-participants", "study-check", "study-path"):
@@ -77,3 +78,19 @@ def test_an_archive_that_is_accepted_gives_a_working_study(study, project, sign_
             assert Person(copy, "new").start().status_code < 500
 
     check()
+
+
+def test_a_backup_is_restored_or_refused(tmp_path):
+    command = [sys.executable, "-m", "tests.bad_input.spoilt_backups"]
+
+    Site(tmp_path, command, DJANGO_SETTINGS_MODULE="composes_web.settings", PYTHONPATH=str(ROOT)).run()
+
+    assert sorted(path.name for path in tmp_path.iterdir() if path.name[0] != ".") == ["backup.zip", "home"]
+
+
+def test_json_is_refused_at_every_depth(make_study):
+    (person := Person(make_study(launch=True), "deep")).start()
+    address, headers = "/s/pilot/ratings/", {"Authorization": f"Bearer {person.token}"}
+    for depth in range(sys.getrecursionlimit() - 120, sys.getrecursionlimit(), 2):
+        raw = '{"ratings": [{"position": 0, "value": ' + "[" * depth + "]" * depth + "}]}"
+        assert person.client.post(address, raw, "application/json", headers=headers).status_code == 400

@@ -7,6 +7,7 @@ import pytest
 
 from composes_web.errors import UserError
 from composes_web.tables import read_table, reading
+from composes_web.tables.encodings import EncodingError
 
 ROWS = [{"item": "1", "text": "El niño come, creo."}, {"item": "007", "text": "NA"}]
 CSV = 'item,text\n1,"El niño come, creo."\n007,NA\n'
@@ -158,3 +159,21 @@ def test_typed_frame_converts_numbers_and_marks_missing_cells():
     assert frame.y[2] == 4.5 and math.isnan(frame.y[3])
     assert frame.who.isna().tolist() == [False, True]
     assert frame.id.nunique() == 2
+
+
+def test_a_refusal_shows_the_line_in_each_encoding():
+    with pytest.raises(EncodingError, match="Line 2 .* As windows-1252, it reads “1;Café”") as refusal:
+        read_table("id;text\r1;Café\r".encode("cp1252"))
+    assert refusal.value.readings["windows-1251"] == "1;Cafй"
+    assert "windows-1250" not in refusal.value.readings  # It reads the same.
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_never_passes_for_another_encoding(encoding):
+    with pytest.raises(UserError, match="encoding"):
+        read_table("id,text\n1,кошка\n".encode(encoding))
+
+
+def test_one_line_in_another_encoding_is_not_taken_for_the_whole_file():
+    with pytest.raises(EncodingError, match="Line 3 .* type that line again"):
+        read_table("text\nÉlan\n".encode() + b"Caf\xe9\n")
