@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from composes_web.downloads import download
 from composes_web.errors import UserError
+from composes_web.fields import encoding_field
 from composes_web.pages import form_errors, page, render_page
 from composes_web.projects import access, audit
 from composes_web.projects.models import Project, Role
@@ -20,7 +21,6 @@ from evaluation.experiments import EXPERIMENTS, display, reading
 from evaluation.experiments.entry import Experiment, Source, Table
 from evaluation.models import ExperimentRun
 from evaluation.services import experiments
-from judgments.forms.importing import ENCODINGS
 from modeling.model_form import setting_field
 from modeling.models import Space
 from modeling.services import scoring
@@ -66,9 +66,7 @@ class ExperimentForm(forms.Form):
             )
             self.fields[f"{table.name}_file"] = forms.FileField(label="Or a file", required=False)
         if experiment.tables:
-            self.fields["encoding"] = forms.ChoiceField(
-                label="Text encoding of files", choices=list(ENCODINGS.items()), required=False
-            )
+            self.fields["encoding"] = encoding_field()
         self.fields.update({each.name: setting_field(each) for each in experiment.parameters})
 
     def _read(self, request: HttpRequest, table: Table) -> reading.Columns | None:

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from composes_web.projects.admin_base import ProjectAdmin
 from judgments.importing.vocabulary import FACTOR_JOINER
-from judgments.models import Stimulus, StimulusSet, Study
+from judgments.models import Panel, Stimulus, StimulusSet, Study
 
 
 @admin.register(StimulusSet)
@@ -16,10 +16,9 @@ class StimulusSetAdmin(ProjectAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[StimulusSet]:
         own = Stimulus.objects.filter(stimulus_set=OuterRef("pk")).order_by().values("stimulus_set")
         launched = Study.objects.filter(stimulus_set=OuterRef("pk")).exclude(state=Study.State.DRAFT)
+        frozen = Exists(launched) | Exists(Panel.objects.filter(stimulus_set=OuterRef("pk")))
         sets = super().get_queryset(request)
-        return sets.annotate(
-            count=Subquery(own.annotate(n=Count("pk")).values("n")), launched=Exists(launched)
-        )
+        return sets.annotate(count=Subquery(own.annotate(n=Count("pk")).values("n")), locked=frozen)
 
     @admin.display(description="stimuli", ordering="count")
     def size(self, stimulus_set: StimulusSet) -> str:
@@ -29,6 +28,6 @@ class StimulusSetAdmin(ProjectAdmin):
     def crossed(self, stimulus_set: StimulusSet) -> str:
         return FACTOR_JOINER.join(stimulus_set.factors)
 
-    @admin.display(ordering="launched")
+    @admin.display(ordering="locked")
     def state(self, stimulus_set: StimulusSet) -> str:
-        return "Frozen" if vars(stimulus_set)["launched"] else "Editable"
+        return "Frozen" if vars(stimulus_set)["locked"] else "Editable"

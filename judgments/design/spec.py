@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from composes_web.counting import counted
 from composes_web.errors import UserError
 
 MAX_TRIALS = 5_000  # for one participant
@@ -18,6 +19,9 @@ class Role(StrEnum):
     FILLER = "filler"
     PRACTICE = "practice"
     CHECK = "check"
+
+    def with_count(self, count: int) -> str:
+        return counted(count, "practice trial" if self is Role.PRACTICE else self.value)
 
 
 class Layout(StrEnum):

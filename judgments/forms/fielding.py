@@ -5,6 +5,7 @@ from django import forms
 from django.core.validators import RegexValidator, URLValidator
 
 from judgments.design.evidence import Rules
+from judgments.forms.fields import only_when, token_field
 from judgments.models import Fielding
 from judgments.models.fielding import Outcome
 from judgments.services import fieldings, stopping
@@ -12,26 +13,12 @@ from judgments.services import fieldings, stopping
 RULES = [field.name for field in fields(Rules)]
 
 
-def _when(recruiters: str) -> dict[str, str]:
-    return {"data-when": f"recruiter:{recruiters}"}
-
-
 def _limit(label: str, most: int = 100, help_text: str = "") -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=0, max_value=most, required=False, help_text=help_text)
 
 
-def token_field(label: str, **attrs: str) -> forms.CharField:
-    return forms.CharField(
-        label=label,
-        max_length=500,
-        validators=[RegexValidator(r"^[!-~]+\Z", "A token has no spaces or accents. Copy it again.")],
-        widget=forms.PasswordInput({"autocomplete": "new-password", **attrs}),
-        help_text="Stored encrypted, and never shown again.",
-    )
-
-
 class FieldingForm(forms.ModelForm):
-    token = token_field("Credit token", **_when("sona"))
+    token = token_field("Credit token")
     max_failed_checks = _limit("Most failed attention checks", 1000, "0 excludes at the first failure.")
     min_gold_percent = _limit(
         "Fewest gold items right (%)", 100, "Targets and fillers with an expected answer."
@@ -63,12 +50,7 @@ class FieldingForm(forms.ModelForm):
             "refill_cap": "Each reopened place is one more person to pay.",
             "stop_certainty": "Such as 0.95; blank is off. You then get labels, not their distributions.",
         }
-        widgets = {
-            "recruiter": forms.RadioSelect,
-            "id_parameter": forms.TextInput(_when("link")),
-            "sona_school": forms.TextInput(_when("sona")),
-            "sona_experiment": forms.NumberInput(_when("sona")),
-        }
+        widgets = {"recruiter": forms.RadioSelect}
 
     def __init__(self, data: Any, fielding: Fielding, *, editable: bool) -> None:
         super().__init__(data, instance=fielding, initial=fielding.rule_settings)
@@ -78,6 +60,10 @@ class FieldingForm(forms.ModelForm):
             self.fields["token"].help_text = "A token is stored. Leave this blank to keep it."
         for outcome in Outcome:
             self._add_way_out(outcome, fielding)
+        for name in ("sona_school", "sona_experiment", "token"):
+            only_when(self.fields[name], "recruiter", Fielding.Recruiter.SONA)
+        for name in ("id_parameter", *(f"redirect_{outcome}" for outcome in Outcome)):
+            only_when(self.fields[name], "recruiter", Fielding.Recruiter.LINK)
         if not stopping.suits(study) and fielding.stop_certainty is None:
             del self.fields["stop_certainty"]
         fixed = [] if study.is_draft else [*RULES, "stop_certainty"]
@@ -105,7 +91,7 @@ class FieldingForm(forms.ModelForm):
                 URLValidator(["http", "https"]),
                 RegexValidator("credit_token=", "Participants would see the token. Choose SONA.", None, True),
             ],
-            widget=forms.URLInput(_when("link")),
+            widget=forms.URLInput,
         )
 
     def _group(self, *names: str) -> list[forms.BoundField]:

@@ -1,13 +1,14 @@
 from typing import Any
 
 from django import forms
+from django.core.validators import RegexValidator
 
 
 class LinesField(forms.CharField):
     """A list of texts, typed one a line. With `keep_blank`, an empty line between others is an empty text."""
 
     def __init__(self, *, rows: int = 3, keep_blank: bool = False, **kwargs: Any) -> None:
-        super().__init__(widget=forms.Textarea({"rows": rows, "dir": "auto"}), required=False, **kwargs)
+        super().__init__(widget=text_area(rows), required=False, **kwargs)
         self.keep_blank = keep_blank
 
     def prepare_value(self, value: Any) -> Any:
@@ -35,3 +36,17 @@ def only_when(field: forms.Field, control: str, *values: str) -> None:
 
 def text_area(rows: int) -> forms.Textarea:
     return forms.Textarea({"rows": rows, "dir": "auto"})
+
+
+def token_field(label: str) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        max_length=500,
+        validators=[RegexValidator(r"^[!-~]+\Z", "A token has no spaces or accents. Copy it again.")],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Stored encrypted, and never shown again.",
+    )
+
+
+def marks_target_field() -> forms.BooleanField:
+    return forms.BooleanField(label="A word *between asterisks* is the target word", required=False)

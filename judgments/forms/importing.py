@@ -11,6 +11,7 @@ from composes_web.fields import encoding_field
 from composes_web.stimuli import Task
 from composes_web.tables import Table
 from composes_web.tables.table import MAX_BYTES
+from judgments.forms.fields import marks_target_field
 from judgments.importing.mapping import Mapping
 from judgments.importing.sources import join_files
 from judgments.importing.vocabulary import OTHER_USES
@@ -133,7 +134,7 @@ class ColumnsForm(forms.Form):
 
 class StimuliDetailsForm(forms.Form):
     name = forms.CharField(label="Name of the stimulus set", max_length=200)
-    marks_target = forms.BooleanField(label="A word *between asterisks* is the target word", required=False)
+    marks_target = marks_target_field()
 
 
 class RatingsDetailsForm(forms.Form):

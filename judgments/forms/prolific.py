@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Q
 
 from judgments.design.spec import MAX_PLACES
-from judgments.forms.fielding import token_field
+from judgments.forms.fields import token_field
 from judgments.models import Fielding, Study
 from judgments.services import prolific, studies
 

@@ -135,7 +135,10 @@ class DesignForm(StepForm):
 
     def apply(self) -> None:
         settings = dict(self.cleaned_data)
-        self.study.places = settings.pop("places") or 0
+        places = settings.pop("places") or 0
+        if places != self.study.places and not self.study.is_draft:
+            raise UserError("This study is launched. Add places on its overview.")
+        self.study.places = places
         design = Design(**settings)
         design.validate()
         self.study.design = design

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from judgments.forms.fields import marks_target_field
 from judgments.importing.stimuli import FIELDS
 from judgments.models import Stimulus, StimulusSet
 
@@ -39,7 +40,7 @@ class SettingsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="The columns that the conditions cross, within or between items.",
     )
-    marks_target = forms.BooleanField(label="A word *between asterisks* is the target word", required=False)
+    marks_target = marks_target_field()
 
     def __init__(self, data: Any, *, stimulus_set: StimulusSet, extras: list[str]) -> None:
         super().__init__(data, initial={name: getattr(stimulus_set, name) for name in self.base_fields})

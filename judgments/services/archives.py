@@ -23,7 +23,7 @@ from composes_web.stimuli import Task
 from judgments.design.questionnaire import make_question
 from judgments.design.spec import Trial
 from judgments.models import Fielding, Participant, Rating, Stimulus, StimulusSet, Study, StudyList, Summary
-from judgments.services import studies
+from judgments.services import stopping, studies
 from judgments.services.archive_checks import SHAPES, STUDY_SHAPES, check_rows, fits
 
 FORMAT = 1
@@ -125,6 +125,8 @@ def read_archive(file: Path | IO[bytes], *, project: Project, slug: str = "", ac
             for part in PARTS:
                 new_ids[part.model] = _read_part(part, _lines(archive, f"{part.name}.jsonl"), study, new_ids)
             check_rows(study)
+            if stopping.is_on(study) and not study.is_draft:
+                stopping.recount(study)
             audit.record(project=project, actor=actor, action="imported archive", subject=study.slug)
             return study
     except OSError as error:

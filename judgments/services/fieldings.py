@@ -30,6 +30,8 @@ def configure(study: Study, changes: Mapping[str, Any], *, token: str = "", acto
             if is_committed(fielding):
                 raise UserError("The study is under way with its recruiter. Copy it to use another.")
             fielding.sealed_token = ""  # One recruiter's token must never go to another.
+        if "sona_school" in changed:
+            fielding.sealed_token = ""  # Nor must one school's.
         if "codes" in changed and fielding.prolific_study:
             raise UserError("The study on Prolific holds these codes, so they cannot change.")
         for name in changed:

@@ -15,9 +15,10 @@ from composes_web.projects import audit
 from composes_web.projects.audit import Actor
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
-from composes_web.tables import write_table
+from composes_web.tables import name_key, write_table
 from judgments.design.scales import Kind
 from judgments.design.trials import group
+from judgments.importing.vocabulary import SPLITS
 from judgments.models import Panel, Ruling, StimulusSet, Study, Summary, Vote
 from judgments.services import studies
 
@@ -188,9 +189,10 @@ def publish(panel: Panel, *, actor: Actor = None) -> Study:
         origin=Study.Origin.PANEL,
         credit=f"Labelled by {names}. {agreement}",
     )
-    extras = dict(panel.targets.values_list("pk", "extra"))
+    extras = panel.targets.values_list("pk", "extra")
+    splits = {pk: SPLITS.get(name_key(extra.get("split", "")), "") for pk, extra in extras}
     Summary.objects.bulk_create(
-        Summary(study=study, stimulus_id=pk, mean=mean, label=label, split=extras[pk].get("split", "")[:8])
+        Summary(study=study, stimulus_id=pk, mean=mean, label=label, split=splits[pk])
         for pk, (mean, label) in zip(now.gold, map(scale.parse, now.gold.values()), strict=True)
     )
     panel.gold_sets.add(study)

@@ -128,7 +128,8 @@ def forget_draft(study: Study, *, actor: Actor = None) -> None:
     fielding = Fielding.of(study)
     try:
         published = client_of(fielding).study(fielding.prolific_study)["status"] != "UNPUBLISHED"
-    except Refused:  # It may have been deleted there.
+    except Refused:  # It may have been deleted there, unless it is the token that is refused.
+        client_of(fielding).account()
         published = study.participants.exists()
     if published:
         raise UserError("The study is published on Prolific, so it stays linked.")
@@ -198,7 +199,7 @@ def spend(study: Study, *, more: int = 0, terms: str, actor: Actor = None) -> No
     _ensure_ready(study)
     with _one_attempt(study, f"add {more} places" if more else "publish"):
         try:
-            offer = quote(study, more)
+            offer, outsiders = quote(study, more), _finished_outside(fielding, published=bool(more))
         except Unanswered as error:
             raise UserError(f"{error} Nothing was spent.") from None
         if offer.terms != terms:
@@ -211,9 +212,16 @@ def spend(study: Study, *, more: int = 0, terms: str, actor: Actor = None) -> No
             else:
                 client_of(fielding).publish(fielding.prolific_study)
         except Unanswered:
-            _make_room(study, total, actor)  # People may be on their way.
+            _make_room(study, total + outsiders, actor)  # People may be on their way.
             raise
-        _make_room(study, total, actor)
+        _make_room(study, total + outsiders, actor)
+
+
+def _finished_outside(fielding: Fielding, *, published: bool) -> int:
+    """How many finished here without a place on Prolific, as a pilot's participants do."""
+    if not published:
+        return fielding.study.participants.filter(finished_at__isnull=False).count()
+    return sum(match.finished and not match.submission for match in reconcile(fielding))
 
 
 def _make_room(study: Study, total: int, actor: Actor) -> None:

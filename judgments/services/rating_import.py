@@ -17,6 +17,7 @@ from judgments.design.defaults import default_scale
 from judgments.design.scales import Kind, Question, Scale
 from judgments.design.spec import Trial
 from judgments.importing.ratings import RatingRow, Ratings
+from judgments.importing.vocabulary import SPLITS
 from judgments.models import Participant, Rating, RecruiterId, Study, StudyList, Summary
 from judgments.services import stimulus_sets, studies
 
@@ -98,9 +99,8 @@ def _answers(row: RatingRow) -> Iterator[tuple[str, float | None, str]]:
 
 def _store_summaries(study: Study, ratings: Ratings, ids: list[int]) -> None:
     splits = [stimulus.extra.get("split", "") for stimulus in ratings.stimuli.rows]
-    known = {split: split if split in ("train", "dev", "test") else "" for split in splits}
     rows = (
-        (study.pk, ids[row.stimulus], *answer, row.behind, known[splits[row.stimulus]])
+        (study.pk, ids[row.stimulus], *answer, row.behind, SPLITS.get(splits[row.stimulus], ""))
         for row in ratings.rows
         for answer in _answers(row)
     )

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from composes_web.batches import batched
 from composes_web.bulk import insert_rows
 from composes_web.errors import UserError
 from composes_web.projects import audit
@@ -174,8 +175,8 @@ def change_settings(stimulus_set: StimulusSet, *, name: str, factors: list[str],
             if stimulus.condition in ("", _levels(stimulus, before)):
                 renamed.setdefault(_levels(stimulus, factors), []).append(stimulus.pk)
         for condition, ids in renamed.items():
-            for start in range(0, len(ids), 900):
-                Stimulus.objects.filter(pk__in=ids[start : start + 900]).update(condition=condition)
+            for some in batched(ids, 900):
+                Stimulus.objects.filter(pk__in=some).update(condition=condition)
     stimulus_set.name, stimulus_set.factors, stimulus_set.marks_target = name, factors, marks_target
     stimulus_set.save()
 

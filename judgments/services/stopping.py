@@ -56,6 +56,14 @@ def count_handed_out(participant: Participant, change: int) -> None:
     tallies.update(handed_out=F("handed_out") + change)
 
 
+def recount(study: Study) -> None:
+    """Make the tallies of a study that came in an archive, which holds none."""
+    _open_tallies(study)
+    for participant in study.participants.filter(place__isnull=False).iterator():
+        count_handed_out(participant, 1)
+    retire(Fielding.of(study))
+
+
 def retire(fielding: Fielding) -> None:
     """Judge every target afresh from the included ratings. Later evidence can bring one back."""
     study = fielding.study

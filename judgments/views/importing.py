@@ -21,6 +21,7 @@ from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import Table
 from composes_web.tables.encodings import ENCODINGS, EncodingError
+from judgments.design.spec import Role as StimulusRole
 from judgments.forms.importing import (
     ColumnsForm,
     RatingsDetailsForm,
@@ -165,10 +166,7 @@ def _stimulus_preview(stimuli: Stimuli, first: list[StimulusRow]) -> dict[str, A
     if stimuli.factors:
         design += f" ({' × '.join(stimuli.factors)})"
     others = Counter(row.role for row in rows if row.role != "target")
-    parts = [
-        design,
-        *(counted(n, "practice trial" if role == "practice" else role) for role, n in others.items()),
-    ]
+    parts = [design, *(StimulusRole(role).with_count(n) for role, n in others.items())]
     fields = [name for name in FIELDS if any(map(attrgetter(name), rows))]
     return {
         "summary": f"{counted(len(rows), 'stimulus', 'stimuli')}: {', '.join(parts)}.",

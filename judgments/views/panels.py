@@ -62,7 +62,7 @@ def _listed(panel: Panel, request: HttpRequest, view: str) -> list[int]:
 
 def _save(request: HttpRequest, panel: Panel) -> None:
     post, member = request.POST, user_of(request)
-    ids = [int(pk) for pk in post.getlist("stimulus")[:PAGE_SIZE] if pk.isdecimal()]
+    ids = [int(pk) for pk in post.getlist("stimulus")[:PAGE_SIZE] if pk.isdecimal() and len(pk) < 19]
     entries = {
         pk: panels.Entry(post.get(f"label-{pk}", ""), clean_text(post.get(f"comment-{pk}", ""))) for pk in ids
     }

@@ -37,23 +37,7 @@ HEADERS = {
     "X-Robots-Tag": "noindex",
 }
 CONTENT_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8"}
-RIGHT_TO_LEFT = {
-    "ar",
-    "arc",
-    "ckb",
-    "dv",
-    "fa",
-    "he",
-    "ks",
-    "nqo",
-    "prs",
-    "ps",
-    "sd",
-    "syr",
-    "ug",
-    "ur",
-    "yi",
-}
+RIGHT_TO_LEFT = set("ar arc ckb dv fa he ks nqo prs ps sd syr ug ur yi".split())
 RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
 # The scripts choose among these. The template holds the rest.
 SCRIPT_WORDS = (

@@ -57,9 +57,7 @@ def _stimuli(study: Study) -> str:
     parts = [counted(roles.pop(Role.TARGET, 0), "target") + " in " + counted(spread["items"], "item")]
     if spread["conditions"] > 1:
         parts[0] += f" and {spread['conditions']:,} conditions"
-    parts += [
-        counted(n, "practice trial" if role == Role.PRACTICE else role) for role, n in sorted(roles.items())
-    ]
+    parts += [Role(role).with_count(n) for role, n in sorted(roles.items())]
     return f"{study.stimulus_set}: {', '.join(parts)}"
 
 

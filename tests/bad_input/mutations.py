@@ -11,20 +11,8 @@ from hypothesis import strategies as st
 ODD = [
     *b"\" ' , ; | { } [ ] ( ) < > # = - + . : / \\ * ^ ~".split(),
     *b"0 1 -1 1e39 1e308 1e999 nan inf NA null true".split(),
-    *(
-        b"",
-        b" ",
-        b"\t",
-        b"\n",
-        b"\r",
-        b"\n\n",
-        b"\0",
-        b"\xff",
-        b"\xff\xfe",
-        b"\\ud800",
-        b"9" * 30,
-        b"9" * 5000,
-    ),
+    *(b"", b" ", b"\t", b"\n", b"\r", b"\n\n", b"\0", b"\xff", b"\xff\xfe", b"\\ud800"),
+    *(b"9" * 30, b"9" * 5000),
     *(letter.encode() for letter in "é²٣½\u2028\xa0\xad\ufeffİ😀\u0301"),
 ]
 NUMBERS = [0, 1, -1, 2, 99, 2**31, 10**30, 10**400, 0.5, 1e308, float("nan"), float("inf")]

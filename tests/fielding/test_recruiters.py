@@ -301,3 +301,22 @@ def test_sona_credit_is_granted_once_by_the_server(
     assert fake.calls[0]["experiment_id"] == "77"
     assert (student.row.payment, stranger.row.payment) == ("done", Participant.Payment.UNCERTAIN)
     assert stranger.row.payment_note == "SONA granted no credit: No sign-up [id] for [token]"
+
+
+def test_every_place_that_is_paid_for_has_room_beside_a_pilot(drafted, fake):
+    from_prolific(drafted, "pilot").complete()
+
+    prolific.spend(drafted, terms=prolific.quote(drafted).terms)
+    from_prolific(drafted, "abc").complete()
+    fake.submit("abc", "AWAITING REVIEW")
+    prolific.spend(drafted, more=2, terms=prolific.quote(drafted, 2).terms)
+
+    assert (fake.study["total_available_places"], drafted.places) == (6, 7)
+
+
+def test_a_token_never_goes_to_another_school(make_study, sign_in):
+    study, editor = make_study(), sign_in("editor")
+    submitted(editor, study, recruiter="sona", sona_school="uni", sona_experiment=77, token=TOKEN)
+
+    assert "SONA needs" in submitted(editor, study, sona_school="other").text
+    assert Fielding.of(study).sona_school == "uni"

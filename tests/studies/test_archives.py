@@ -9,7 +9,8 @@ from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from judgments.design.scales import Kind, Scale
 from judgments.models import RecruiterId, Study
-from judgments.services import archives, exports, plans
+from judgments.services import archives, exports, fieldings, plans, stopping, studies
+from tests.support.participants import Person
 
 
 @pytest.fixture
@@ -100,3 +101,19 @@ def test_an_archive_that_unpacks_too_far_is_refused(study, project, monkeypatch)
 
     with pytest.raises(UserError, match="which is the limit"):
         archives.read_archive(packed(study), project=project)
+
+
+def test_the_stop_rules_labels_arrive_too(make_study, project):
+    study = make_study(task="entailment", conditions="a")
+    fieldings.configure(study, {"stop_certainty": 0.8})
+    studies.launch(study)
+    for name in "pqr":
+        Person(study, name).complete("neutral")
+    stopping.retire_everywhere()
+
+    copy = archives.read_archive(packed(study), project=project)
+
+    def tallies(own):
+        return list(own.tallies.order_by("stimulus").values_list("handed_out", "label", "retired"))
+
+    assert tallies(copy) == tallies(study) == [(3, "neutral", True)] * 4

@@ -159,3 +159,13 @@ def test_query_counts_do_not_grow_with_rows(make_study, sign_in, project):
         return found
 
     assert counts(2) == counts(5)
+
+
+def test_a_tab_from_before_the_launch_cannot_take_the_places_away(make_study, sign_in):
+    study = make_study(launch=True)
+    form = {name: value for name, value in study.design_settings.items() if value is not False}
+
+    reply = sign_in("editor").post(reverse("study-step", args=[study.pk, "design"]), form)
+
+    study.refresh_from_db()
+    assert ("is launched" in reply.text, study.places) == (True, 20)

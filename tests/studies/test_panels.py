@@ -84,3 +84,12 @@ def test_only_members_label_and_the_set_is_frozen(panel, sign_in):
         label(panel, sign_in("editor"), "e")
     with pytest.raises(UserError, match="cannot change"):
         panel.targets.first().save()
+
+
+def test_a_gold_set_keeps_splits_however_they_were_spelt(panel, clients):
+    panel.targets.update(extra={"split": "Validation"})
+    for client in clients:
+        label(panel, client, "eenc")
+    panels.open_labels(panel)
+
+    assert {summary.split for summary in panels.publish(panel).summaries.all()} == {"dev"}

@@ -162,7 +162,7 @@ def test_typed_frame_converts_numbers_and_marks_missing_cells():
 
 
 def test_a_refusal_shows_the_line_in_each_encoding():
-    with pytest.raises(EncodingError, match="Line 2 .* As windows-1252, it reads “1;Café”") as refusal:
+    with pytest.raises(EncodingError, match=r"Line 2 .* As windows-1252, it reads “1;Café”") as refusal:
         read_table("id;text\r1;Café\r".encode("cp1252"))
     assert refusal.value.readings["windows-1251"] == "1;Cafй"
     assert "windows-1250" not in refusal.value.readings  # It reads the same.
@@ -175,5 +175,5 @@ def test_wide_text_never_passes_for_another_encoding(encoding):
 
 
 def test_one_line_in_another_encoding_is_not_taken_for_the_whole_file():
-    with pytest.raises(EncodingError, match="Line 3 .* type that line again"):
+    with pytest.raises(EncodingError, match=r"Line 3 .* type that line again"):
         read_table("text\nÉlan\n".encode() + b"Caf\xe9\n")
