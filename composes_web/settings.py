@@ -45,6 +45,7 @@ COMPOSES_SHORTCUT = "judgments.views.shortcut.with_shortcut"
 COMPOSES_AFTER_RESTORE = ["judgments.services.payments.doubt_waiting"]
 COMPOSES_UPKEEP = [
     "composes_web.jobs.sweep.sweep",
+    "composes_web.upkeep.clear_drafts",
     "judgments.services.places.expire_everywhere",
     "judgments.services.stopping.retire_everywhere",
     "judgments.services.privacy.erase_ids_when_due",

@@ -1,9 +1,11 @@
 """Runs each function of `COMPOSES_UPKEEP` again and again."""
 
 import logging
+import shutil
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -11,6 +13,10 @@ from django.utils.module_loading import import_string
 
 from composes_web import health
 
+# Files are written under a hidden name and then moved, so a killed process leaves one of these behind.
+_DRAFT = f".{'[0-9a-f]' * 32}.*"
+DRAFTS = [".backup-*", f"*/{_DRAFT}", f"corpora/*/{_DRAFT}", f"cache/*/*/{_DRAFT}"]
+DRAFT_SECONDS = 24 * 3600
 logger = logging.getLogger(__name__)
 
 
@@ -41,3 +47,10 @@ def _repeat(name: str, stopping: threading.Event) -> None:
             health.pulse(name)
         except Exception:
             logger.exception("Upkeep failed in %s", name)
+
+
+def clear_drafts() -> None:
+    for draft in [path for pattern in DRAFTS for path in settings.COMPOSES_HOME.glob(pattern)]:
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > DRAFT_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()

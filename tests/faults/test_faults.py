@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -12,10 +11,8 @@ from composes_web import outages
 from composes_web.jobs import sweep
 from tests.support.crowd import Crowd
 from tests.support.lab import PATIENCE, Laptop, Server, has_ended
-from tests.support.recruiters import TOKEN, FakeSona, serving
+from tests.support.recruiters import SONA, FakeSona, serving
 from tests.support.site import free_port, wait_until
-
-SONA = {"recruiter": "sona", "sona_school": "uni", "sona_experiment": 1, "token": TOKEN}
 
 
 @pytest.fixture(scope="module")
@@ -148,33 +145,27 @@ def test_a_job_out_of_memory_fails_clearly_and_the_next_one_runs(laptop):
     assert laptop.ended(laptop.call("queue", "square", n=3))["result"] == 9
 
 
-def limit_files(lab, size):
-    for process in lab.processes():
-        with suppress(psutil.NoSuchProcess):
-            process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
-
-
 def test_a_full_disk_acknowledges_nothing_falsely_and_says_what_is_wrong(laptop, hold, tmp_path):
     """A limit on the size of files stands for it here. benchmarks/faults.py fills a real file system."""
     script = {"Authorization": f"Bearer {laptop.call('api_token')}"}
     for job in occupy(laptop, hold):  # Both processes are up, so the limit reaches them.
         job.let_through()
     try:
-        limit_files(laptop, 15 * 2**20)
+        laptop.limit(psutil.RLIMIT_FSIZE, 15 * 2**20)
         large = laptop.call("queue", "write_array", path=str(tmp_path / "16MB.npy"))
         assert laptop.ended(large)["error"] == outages.FULL_DISK
         running = hold(laptop)
         running.taken()
         with Crowd(laptop) as crowd:
-            limit_files(laptop, 0)
+            laptop.limit(psutil.RLIMIT_FSIZE, 0)
             wait_until(lambda: crowd.failures > crowd.size, PATIENCE)
             reply = laptop.browser().post(
                 f"{laptop.url}/api/v1/projects/", json={"name": "B"}, headers=script
             )
-            limit_files(laptop, psutil.RLIM_INFINITY)
+            laptop.limit(psutil.RLIMIT_FSIZE, psutil.RLIM_INFINITY)
             crowd.goes_on()
     finally:
-        limit_files(laptop, psutil.RLIM_INFINITY)
+        laptop.limit(psutil.RLIMIT_FSIZE, psutil.RLIM_INFINITY)
 
     assert (reply.status_code, reply.json()) == (503, {"detail": outages.FULL_DISK})
     running.let_through()

@@ -20,7 +20,8 @@ class Crowd:
     def __init__(self, lab, size=3, think=0.1, urls=(), name="p", **study):
         self.lab, self.size, self.think, self.name = lab, size, think, name
         self.slug, self.urls = lab.call("open_study", **study), cycle(urls or [lab.url])
-        self.acknowledged, self.finished, self.waits, self.failures = [], [], [], 0
+        self.acknowledged, self.waits, self.failures = [], [], 0
+        self.finished = {}  # and when
         self.numbers, self.stopping = count(), threading.Event()
 
     def __enter__(self):
@@ -57,7 +58,7 @@ class Crowd:
             self.acknowledged.append((pid, position, value))
             self.stopping.wait(self.think)
         assert self._call(session, "finish/", {})["code"]
-        self.finished.append(pid)
+        self.finished[pid] = time.monotonic()
 
     def _call(self, session, name, body):
         began = time.monotonic()

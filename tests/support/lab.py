@@ -105,6 +105,19 @@ class Lab(Site):
         wait_until(well, PATIENCE)
         return self
 
+    def job_processes(self):
+        """Celery's pool."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                found += [process] * ("--billiard-fork" in process.cmdline())
+        return found
+
+    def limit(self, resource, amount, processes=None):
+        for process in processes or self.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(resource, (amount, psutil.RLIM_INFINITY))
+
     def close(self):
         self._inside.shutdown()
         self.stop()

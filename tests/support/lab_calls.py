@@ -1,5 +1,6 @@
 """What `Lab.call` runs with a site's own settings."""
 
+import hashlib
 import uuid
 from datetime import timedelta
 
@@ -14,13 +15,25 @@ from composes_web.projects.models import Role
 from composes_web.projects.services import first_project
 from composes_web.stimuli import Task
 from composes_web.tokens.services import issue
-from judgments.models import Rating, Stimulus
+from judgments.models import Participant, Rating, Stimulus
 from judgments.services import fieldings, studies
+from modeling.models import Space
+from modeling.services import spaces
+from modeling.spaces.recipe import Recipe
 
 
 def queue(handler, *, send=True, **params):
     handler = f"tests.site.job_handlers.{handler}"
     return jobs.enqueue(project=first_project(), title="Test", handler=handler, params=params, send=send).pk
+
+
+def build_space(**recipe):
+    corpus = first_project().corpora.get()
+    return spaces.build_space(name=uuid.uuid4().hex, corpus=corpus, recipe=Recipe(**recipe)).job.pk
+
+
+def checksum_of_space(job):
+    return hashlib.sha256((Space.objects.get(job=job).path / "vectors.npy").read_bytes()).hexdigest()
 
 
 def job(pk):
@@ -73,3 +86,7 @@ def api_token():
 def sql(statement):
     with connection.cursor() as cursor:
         cursor.execute(statement)
+
+
+def credits_due(slug):
+    return Participant.objects.filter(study__slug=slug, payment=Participant.Payment.DUE).count()

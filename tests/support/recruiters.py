@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 TOKEN = "sEcReT-t0ken"
+SONA = {"recruiter": "sona", "sona_school": "uni", "sona_experiment": 1, "token": TOKEN}
 
 
 @contextmanager
