@@ -7,7 +7,6 @@ It needs root, to mount a small file system that it can fill, and the programs t
 
 import lzma
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,8 +55,7 @@ def out_of_memory(lab, job):
 
 
 def redis_restarted_empty(lab, job):
-    lab.kill("redis")
-    shutil.rmtree(lab.folder / "appendonlydir")
+    lab.lose_redis()
     time.sleep(OUTAGE_SECONDS)
     lab.start("redis")
 
@@ -100,9 +98,8 @@ def site(kind, *, small_disk, **settings):
             (disk := folder / "disk").mkdir()
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "faults", disk], check=True)
             stack.callback(subprocess.run, ["umount", "--lazy", disk])
-            for name in ("home", "appendonlydir"):
-                (disk / name).mkdir()
-                (folder / name).symlink_to(disk / name)
+            (disk / "home").mkdir()
+            (folder / "home").symlink_to(disk / "home")
             settings |= {"database_folder": disk} if kind is Server else {}
         lab = kind(folder, **settings)
         stack.callback(lab.close)
@@ -130,6 +127,7 @@ def drill(lab, fault, credits):
         crowd.goes_on()
     lost = set(crowd.acknowledged) - set(lab.call("ratings", crowd.slug))
     wait_until(lambda: not lab.call("credits_due", crowd.slug), LONGEST_SECONDS)
+    time.sleep(2)  # The last call is on its way.
     delay = max(when - crowd.finished[pid] for pid, when in credits)
     twice = len(credits) - len(dict(credits))
     waits = [median(crowd.waits), quantiles(crowd.waits, n=20)[-1], max(crowd.waits)]

@@ -1,7 +1,6 @@
 """Each fault is done to real processes while participants rate. `Crowd` checks that no rating is lost."""
 
 import os
-import shutil
 import signal
 
 import psutil
@@ -176,13 +175,12 @@ def test_a_full_disk_acknowledges_nothing_falsely_and_says_what_is_wrong(laptop,
 def test_redis_down_stops_no_participant_and_restarted_empty_loses_no_job(server, hold):
     jobs = occupy(server, hold)
     with Crowd(server) as crowd:
-        server.kill("redis")
+        server.lose_redis()
         jobs.append(hold(server))
         jobs[0].let_through()
         crowd.goes_on()
     wait_until(lambda: not server.health().json()["worker"], PATIENCE)
     assert (server.health().status_code, server.health("?all").status_code) == (200, 503)
-    shutil.rmtree(server.folder / "appendonlydir")
     server.start("redis")
 
     assert crowd.failures == 0

@@ -204,7 +204,7 @@ class Server(Lab):
         service = name.partition("-")[0]
         where = {
             "postgres": f"-D {self.database_folder}/data -k {self.database_folder} -h 127.0.0.1 -p 5432",
-            "redis": "--bind 127.0.0.1 --port 6379",
+            "redis": f"--bind 127.0.0.1 --port 6379 --dir {self.database_folder}",
         }.get(service, "")
         options = {"cwd": "/", **self.as_postgres} if service == "postgres" else {"cwd": self.folder}
         with (self.folder / f"{name}.log").open("a") as log:
@@ -218,7 +218,8 @@ class Server(Lab):
                 **options,
             )
         if service in ("postgres", "redis"):
-            wait_until(lambda: self.is_healthy(service), PATIENCE)
+            wait_until(lambda: self.is_healthy(service) or self.running[name].poll() is not None, PATIENCE)
+            assert self.running[name].poll() is None, self.output
 
     def is_healthy(self, service):
         command = self._command(self.services[service]["healthcheck"]["test"][1:])
@@ -235,6 +236,10 @@ class Server(Lab):
     def kill(self, name):
         kill(process := self.running.pop(name))
         process.wait()
+
+    def lose_redis(self):
+        self.kill("redis")
+        shutil.rmtree(self.database_folder / "appendonlydir")
 
     def end(self, name):
         """With the signal that Docker would send."""
