@@ -47,7 +47,9 @@ class Discreet(logging.Formatter):
         if request := getattr(record, "request", None):
             route = getattr(getattr(request, "resolver_match", None), "route", "...")
             changes |= {"msg": f"{getattr(record, 'status_code', 'Error')} at /{route}", "args": None}
-        elif record.name == "_granian" and (split := record.getMessage().partition("\nTraceback"))[1]:
+        elif (
+            record.name.startswith("_granian") and (split := record.getMessage().partition("\nTraceback"))[1]
+        ):
             # granian writes a traceback into its message. The exception's own lines are not indented.
             frames = [line for line in split[2].splitlines() if line.startswith("  File ")]
             changes |= {"msg": "\n".join([split[0], *frames]), "args": None}
