@@ -70,11 +70,11 @@ def fresh_means(data, rng):
     return drawn.groupby("stimulus")["value"].mean().to_numpy()
 
 
-def verdicts(scores, human, item):
+def verdicts(scores, human, item, *, opposed):
     """The dashboard's test. For each pair: the sign of first - second, doubled if p < ALPHA."""
     return {
         (pair.first, pair.second): np.sign(pair.difference) * (1 + (pair.p is not None and pair.p < ALPHA))
-        for pair in compare_correlations(scores, human, item, resamples=RESAMPLES)
+        for pair in compare_correlations(scores, human, item, opposed=opposed, resamples=RESAMPLES)
     }
 
 
@@ -91,14 +91,14 @@ class Picked:
     def verdict(self, size, human):
         self.rows += [row for row, _ in islice(self.picks, max(size - len(self.rows), 0))]
         rows = self.rows[:size]
-        [found] = verdicts(self.scores.iloc[rows], human[rows], self.item[rows]).values()
+        [found] = verdicts(self.scores.iloc[rows], human[rows], self.item[rows], opposed=True).values()
         return found
 
 
 def at_random(scores, human, size, rng):
     """With replacement, so that a sample can be larger than the data set."""
     rows = rng.integers(len(scores), size=size)
-    return verdicts(scores.iloc[rows], human[rows], np.arange(size))
+    return verdicts(scores.iloc[rows], human[rows], np.arange(size), opposed=False)
 
 
 def random_needs(scores, means, rng):
@@ -170,7 +170,8 @@ def replay_set(name, models, count):
             flush=True,
         )
         yield {"set": name, "apart": apart, "ratio": ratio, "misleads": misleads, "reliably": reliably} | {
-            "misled": picked == "misled"
+            "misled": picked == "misled",
+            "separable": right or (needed or math.inf) <= len(scores),
         }
     print(f"False positives in {10 * count:,} replays:", false_positives(scores, wording, means, rng))
 
@@ -178,7 +179,7 @@ def replay_set(name, models, count):
 def summary(title, pairs):
     if len(pairs):
         print(
-            f"{title:32} {len(pairs):3} pairs: median ratio {median(pairs.ratio):.3f}, "
+            f"{title + ':':34} {len(pairs):3} pairs: median ratio {median(pairs.ratio):.3f}, "
             f"{(pairs.ratio <= 0.25).sum()} at a quarter or less, {np.isinf(pairs.ratio).sum()} never right, "
             f"{pairs.misled.sum()} of them misled; {USUAL} picks favour the worse model in "
             f"{pairs.misleads.mean():.1%} of replays, reliably in {pairs.reliably.mean():.1%}"
@@ -202,7 +203,11 @@ def main():
     for name, own in [*pairs.groupby("set", sort=False), ("Both" if len(asked.sets) == 2 else "All", pairs)]:
         summary(f"{name}, under {APART} apart", own[own.apart < APART])
         summary(f"{name}, {APART} or more", own[own.apart >= APART])
-    print(f"The target is a median ratio of 0.25 or less in the last line. CPU: {time.process_time():.0f} s")
+    separable = pairs[(pairs.apart >= APART) & pairs.separable]
+    summary("  of which either design separates within the data set", separable)
+    print(
+        f"The target is a median ratio of 0.25 or less at {APART} or more. CPU: {time.process_time():.0f} s"
+    )
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ def evaluate(
     if not data.judged_by_labels:
         progress(0.25, "Comparing the models")
         result["comparisons"] = list(
-            map(asdict, compare_correlations(scores, data.human, data.item, seed=seed))
+            map(asdict, compare_correlations(scores, data.human, data.item, opposed=data.by_rank, seed=seed))
         )
     observations, correct = regression.Observations.of(data), None
     if (data.stimuli["label"] >= 0).any() and not data.by_rank:

@@ -132,6 +132,8 @@ def _statistics(result: Row) -> list[str]:
     ]
     if result["comparisons"]:
         sentences.append("Models were compared in paired resamples, with Holm’s (1979) correction.")
+        if (result["selection"] or {}).get("method") == "contested":
+            sentences.append("Each p is the larger of those for ρ and for its Fisher transform.")
     if fits := {model["name"]: model["fit"] for model in result["models"] if model["fit"]}:
         first = next(iter(fits.values()))
         sentences.append(

@@ -43,9 +43,19 @@ class Comparison:
 
 
 def compare_correlations(
-    scores: pd.DataFrame, human: Floats, item: Codes, *, resamples: int = RESAMPLES, seed: int = 0
+    scores: pd.DataFrame,
+    human: Floats,
+    item: Codes,
+    *,
+    opposed: bool = False,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
 ) -> list[Comparison]:
-    """Compare each pair of columns on Spearman's rho with `human`. NaN marks a stimulus not covered."""
+    """Compare each pair of columns on Spearman's rho with `human`. NaN marks a stimulus not covered.
+
+    On stimuli picked so that the models are `opposed`, the two correlations move apart together, and their
+    standard error shrinks as they near 1 and -1. The test must then hold on Fisher's z scale too.
+    """
 
     def measure(rows: Mask, columns: Floats) -> tuple[list[float], list[Draws]]:
         draws = bootstrap(item[rows], spearman_of(columns, human[rows]), resamples=resamples, seed=seed)
@@ -58,7 +68,7 @@ def compare_correlations(
         x, y, h = (values[~np.isnan(x + y)] for values in (x, y, human))
         return replace(pair, p_williams=williams(spearman(x, h), spearman(y, h), spearman(x, y), len(h)))
 
-    return [with_williams(pair) for pair in _compare(scores, measure)]
+    return [with_williams(pair) for pair in _compare(scores, measure, fisher=opposed)]
 
 
 def compare_accuracies(
@@ -86,7 +96,9 @@ def williams(a: float, b: float, c: float, n: int) -> float | None:
     return float(2 * special.stdtr(n - 3, -abs(a - b) * np.sqrt((n - 1) * (1 + c) / variance)))
 
 
-def _compare(table: pd.DataFrame, measure: Measure, *, counts: bool = False) -> list[Comparison]:
+def _compare(
+    table: pd.DataFrame, measure: Measure, *, counts: bool = False, fisher: bool = False
+) -> list[Comparison]:
     # Pairs that cover the same stimuli share one pass of the bootstrap.
     covered, pairs_by_rows = table.notna(), defaultdict(list)
     for first, second in combinations(table.columns, 2):
@@ -103,8 +115,19 @@ def _compare(table: pd.DataFrame, measure: Measure, *, counts: bool = False) -> 
         for first, second in pairs:
             i, j = names.index(first), names.index(second)
             pair = Comparison(first, second, int(rows.sum()), draws[i].items, figures[i] - figures[j])
-            found.append(_tested(pair, draws[i] - draws[j], continuity=1 / pair.stimuli if counts else 0))
+            pair = _tested(pair, draws[i] - draws[j], continuity=1 / pair.stimuli if counts else 0)
+            found.append(_with_fisher(pair, figures[i], figures[j], draws[i], draws[j]) if fisher else pair)
     return _holm_corrected(found)
+
+
+def _with_fisher(pair: Comparison, a: float, b: float, of_a: Draws, of_b: Draws) -> Comparison:
+    """The larger of two p values. Shrinking by 1 / n keeps a resample's perfect correlation finite."""
+    if pair.p is None:
+        return pair
+    z = np.arctanh((1 - 1 / pair.items) * np.array([[a, *of_a.values], [b, *of_b.values]]))
+    difference, *draws = z[0] - z[1]
+    on_z = _tested(replace(pair, difference=difference), Draws(np.array(draws), pair.items), continuity=0)
+    return replace(pair, p=max(pair.p, on_z.p or 0))
 
 
 def _tested(pair: Comparison, differences: Draws, *, continuity: float) -> Comparison:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from composes_web.errors import UserError
 from evaluation.picking.choice import pick
 from evaluation.picking.plan import Method, Plan
+from evaluation.stats.comparison import compare_correlations
 
 
 def pool(size, models="ab", seed=0):
@@ -99,3 +100,16 @@ def test_what_cannot_be_picked_is_refused_with_its_cause(change, plan, message):
 
     with pytest.raises(UserError, match=message):
         pick(change(scores), texts, plan)
+
+
+def test_opposed_models_that_are_equally_good_are_seldom_told_apart():
+    """Without the second test, 400 such studies of ten stimuli name a winner in over 5%."""
+    rng, winners = np.random.default_rng(0), Counter()
+    for _ in range(400):
+        score, human = rng.normal(size=(2, 10))
+        scores = pd.DataFrame({"a": score, "b": -score})
+        for opposed in (False, True):
+            [pair] = compare_correlations(scores, human, np.arange(10), opposed=opposed, resamples=100)
+            winners[opposed] += pair.winner is not None
+
+    assert winners[True] <= 0.05 * 400 < winners[False]
