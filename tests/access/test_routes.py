@@ -4,71 +4,21 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import parse_qsl
 
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test import Client
-from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import URLResolver, get_resolver
 
 from judgments.models import Study
+from tests.access.table import EVERYONE, MEMBERS, request, table
 from tests.support.world import RECRUITER_ID, SECRET, undone
 
-MEMBERS = ["viewer", "editor", "owner"]
-EVERYONE = ["anonymous", "participant", "outsider", *MEMBERS]
-ADMITTED = {
-    "anyone": EVERYONE,
-    "link": EVERYONE,
-    "participant": ["participant"],
-    "user": ["outsider", *MEMBERS],
-    **{role: MEMBERS[rank:] for rank, role in enumerate(MEMBERS)},
-    "nobody": [],
-}
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)')
 # What reading may write: the current project, a token's last use, the record of an export, and caches.
 SIDE_EFFECTS = {"django_session", "tokens_token"}
 OF_READING = {"projects_auditentry", "evaluation_humanresult"}
-
-
-class Line(NamedTuple):
-    method: str
-    path: str
-    who: str
-    body: str = ""
-
-    def match(self):
-        return resolve(PLACEHOLDER.sub("1", self.path).partition("?")[0], settings.COMPOSES_API)
-
-    def admits(self, visitor):
-        at_home = (
-            visitor == "outsider" and self.who in MEMBERS and not PLACEHOLDER.search(self.path + self.body)
-        )
-        return at_home or visitor in ADMITTED[self.who]
-
-
-def admin_list(line):
-    """The list, its rows, and the pages for changing them, which are all shut."""
-    rows = line.path.rsplit("/", 2)[0] + "/"
-    listing = Line("GET", rows, line.who)
-    return [
-        listing,
-        Line("GET", line.path, "user"),  # It only adds "change/".
-        Line("GET", line.path + "change/", line.who),
-        Line("GET", line.path + "history/", line.who),
-        Line("POST", line.path + "delete/", "nobody", "post=yes"),
-        Line("GET", rows + "add/", "user" if listing.match().func.model_admin.add_route else "nobody"),
-    ]
-
-
-def table():
-    text = Path(__file__).with_name("routes.txt").read_text()
-    lines = [Line(*row.split(maxsplit=3)) for row in text.splitlines() if row and not row.startswith("#")]
-    return [each for line in lines for each in (admin_list(line) if line.method == "LIST" else [line])]
 
 
 def routes(patterns, prefix=""):
@@ -113,10 +63,6 @@ def readable(response):
 
 def send(client, line, world):
     """The reply, its text, and the tables that were written to."""
-    path, body = (PLACEHOLDER.sub(lambda name: str(world[name[1]]), part) for part in (line.path, line.body))
-    kind = "application/json"
-    if line.method == "POST" and not body.startswith("{"):
-        body, kind = encode_multipart(BOUNDARY, dict(parse_qsl(body))), MULTIPART_CONTENT
     written = set()
 
     def note(execute, sql, *rest):
@@ -124,7 +70,7 @@ def send(client, line, world):
         return execute(sql, *rest)
 
     with undone(), connection.execute_wrapper(note):
-        response = client.generic(line.method, path, body, kind)
+        response = request(client, line, world)
         return response, readable(response), written - SIDE_EFFECTS
 
 
