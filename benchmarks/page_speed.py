@@ -3,7 +3,7 @@
     python -m benchmarks.page_speed FOLDER [PATTERN]
 
 Each route is sent through Django's test client, in a fork of a server that has shown only its home page.
-What it changes is rolled back. It prints the first request, the median of the next ones, the process's peak
+What it changes is rolled back. It prints the first request, the next one, the process's peak
 memory, and the numeric or model libraries that the route loaded.
 """
 
@@ -14,11 +14,10 @@ import resource
 import sys
 import time
 from pathlib import Path
-from statistics import median
 
 from benchmarks.timed_site import open_site
 
-REPEATS, REPEATED_UP_TO = 3, 2  # A request that takes more CPU seconds than that is sent once.
+REPEATED_UP_TO = 2  # A request that takes more CPU seconds than that is sent once.
 LIBRARIES = "numpy pandas scipy sklearn statsmodels gensim onnxruntime tokenizers torch spacy".split()
 TARGET = 0.3
 MORE = [
@@ -61,10 +60,9 @@ def timed(client, line, ids):
 
 def measure(client, line, ids):
     cpu, wall, status = timed(client, line, ids)
-    again = [timed(client, line, ids) for _ in range(REPEATS * (cpu < REPEATED_UP_TO))] or [(cpu, wall, 0)]
+    again = timed(client, line, ids)[:2] if cpu < REPEATED_UP_TO else (cpu, wall)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    seconds = [cpu, wall, *(median(each[kind] for each in again) for kind in (0, 1))]
-    figures = " ".join(f"{1000 * each:9,.0f}" for each in seconds)
+    figures = " ".join(f"{1000 * each:9,.0f}" for each in (cpu, wall, *again))
     loaded = " ".join(name for name in LIBRARIES if name in sys.modules)
     print(f"{figures} {peak:5.0f} {status} {line.method:6} {line.path}  {loaded}", flush=True)
     return cpu <= TARGET

@@ -1,6 +1,7 @@
 """Tables written piece by piece, so that memory does not grow with the rows."""
 
 import csv
+import html
 import io
 import json
 import math
@@ -8,12 +9,14 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from composes_web.batches import batched
 from composes_web.errors import UserError
@@ -25,6 +28,11 @@ Row = Sequence[Any]
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
 _XLSX_ROWS = 1_048_576
 _XLSX_CELL = 32_767
+_XLSX_BYTES = 2_000_000_000  # A larger sheet needs ZIP64, which Excel does not always open.
+_SHEET = "xl/worksheets/sheet1.xml"
+# What XML cannot hold is spelled _x001F_, so text that looks like such a spelling is escaped too.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_REMEMBERED_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -93,9 +101,10 @@ def _inert(value: Any) -> Any:
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Row], separator: str) -> Iterator[bytes]:
+    inert = _remembering(_inert)
     for batch in batched(chain([columns], rows), BATCH_ROWS):
         text = io.StringIO()
-        csv.writer(text, delimiter=separator).writerows(map(_inert, row) for row in batch)
+        csv.writer(text, delimiter=separator).writerows(map(inert, row) for row in batch)
         yield text.getvalue().encode()
 
 
@@ -109,27 +118,53 @@ def _json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
 
 
 def _workbook(columns: Sequence[str], rows: Iterable[Row]) -> IO[bytes]:
+    """xlsxwriter makes an empty workbook, and the rows are put into its sheet: it writes cells far slower."""
     import xlsxwriter
 
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        sheet, plain = book.add_worksheet(), book.add_format()
+    empty, file = io.BytesIO(), tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
+    with xlsxwriter.Workbook(empty, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, len(columns) - 1, 16)
-        for y, row in enumerate(chain([columns], rows)):
-            for x, value in enumerate(map(_plain, row)):
-                if value is None or value == "":
-                    continue
-                if y >= _XLSX_ROWS or (isinstance(value, str) and len(value) > _XLSX_CELL):
-                    raise UserError(f"Row {y + 1:,} is more than an Excel sheet can hold. Export as CSV.")
-                if isinstance(value, int | float):
-                    sheet.write(y, x, value)
-                elif str(value).startswith("<r>"):  # xlsxwriter would take this for its own markup
-                    sheet.write_rich_string(y, x, "<", plain, value[1:])
-                else:
-                    sheet.write_string(y, x, str(value))
+    with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as made:
+        for name in parts.namelist():
+            if name != _SHEET:
+                made.writestr(name, parts.read(name))
+        head, tail = parts.read(_SHEET).replace(b'<dimension ref="A1"/>', b"").split(b"<sheetData/>")
+        with made.open(_SHEET, "w") as member:
+            member.writelines(
+                chain([head, b"<sheetData>"], _sheet_rows(columns, rows), [b"</sheetData>", tail])
+            )
     file.seek(0)
     return file
+
+
+def _sheet_rows(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+    cell, size = _remembering(_sheet_cell), 0
+    for batch in batched(enumerate(chain([columns], rows), 1), BATCH_ROWS):
+        piece = b"".join(b'<row r="%d">%b</row>' % (y, b"".join(map(cell, row))) for y, row in batch)
+        size += len(piece)
+        if batch[-1][0] > _XLSX_ROWS or size > _XLSX_BYTES:
+            raise UserError("The table is more than an Excel sheet can hold. Export as CSV.")
+        yield piece
+
+
+def _sheet_cell(value: Any) -> bytes:
+    if _plain(value) is None or value == "":
+        return b"<c/>"
+    if isinstance(value, int | float):
+        return (
+            f'<c t="b"><v>{value:d}</v></c>' if isinstance(value, bool) else f"<c><v>{value}</v></c>"
+        ).encode()
+    if len(text := str(value)) > _XLSX_CELL:
+        raise UserError(f"“{text[:40]}…” is more than an Excel cell can hold. Export as CSV.")
+    text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", html.escape(text, quote=False))
+    return f'<c t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'.encode()
+
+
+def _remembering(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A table of ratings repeats its cells many times over. The memory ends with the table."""
+    return lru_cache(_REMEMBERED_CELLS, typed=True)(write)
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

@@ -29,7 +29,8 @@ class Line(NamedTuple):
     body: str = ""
 
     def match(self):
-        return resolve(PLACEHOLDER.sub("1", self.path).partition("?")[0], settings.COMPOSES_API)
+        urls = settings.COMPOSES_API if self.path.startswith("/api/") else None
+        return resolve(PLACEHOLDER.sub("1", self.path).partition("?")[0], urls)
 
     def admits(self, visitor):
         at_home = (
