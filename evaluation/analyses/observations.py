@@ -1,18 +1,16 @@
 """A study's ratings as the table that its analyses fit."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from evaluation.analyses.designs import NO_CONDITION, RESERVED, factors_of
 from evaluation.findings.data import Answer, HumanData
 from evaluation.findings.regression import Observations
 from evaluation.stats.folds import words
 from evaluation.stats.mixed import syntax
 
-RESERVED = ("rating", "participant", "item", "stimulus", "condition_index")
-NO_CONDITION = "(none)"
 RESPONSES = {
     Answer.MAGNITUDE: "Each rating is the log magnitude, z-scored within its participant.",
     Answer.LABEL: "Labels have no order, so each is fitted as entailed (1) or not (0).",
@@ -46,20 +44,9 @@ def _in_transforms(node: syntax.Node) -> list[str]:
 
 
 def design_factors(stimuli: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFrame:
-    """The declared factors if the conditions cross them in full, and otherwise the condition itself."""
-    conditions = stimuli["condition"].replace("", NO_CONDITION)
-    declared = declared.replace("", None)
-    factors = declared.loc[:, declared.nunique() > 1].astype(str)
-    cells = len(factors.drop_duplicates())
-    crossed = factors.notna().all(axis=None) and conditions.nunique() <= cells == math.prod(factors.nunique())
-    if factors.columns.empty or not crossed:
-        factors = pd.DataFrame(
-            {"condition": conditions} if conditions.nunique() > 1 else {}, index=stimuli.index
-        )
-    directed = "direction" in stimuli and stimuli["direction"].nunique() > 1
-    taken = (*RESERVED, "direction") if directed else RESERVED
-    factors = factors.rename(columns={name: f"{name}_factor" for name in taken})
-    return factors.assign(direction=stimuli["direction"]) if directed else factors
+    levels = declared.fillna("").astype(str).to_dict("list")
+    factors = factors_of(list(stimuli["condition"]), levels, list(stimuli.get("direction", ())))
+    return pd.DataFrame(factors, index=stimuli.index)
 
 
 def rating_table(data: HumanData, scores: pd.DataFrame | None = None) -> RatingTable:

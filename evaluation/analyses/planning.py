@@ -1,66 +1,26 @@
 """From a study's design and a researcher's assumptions to the inputs of a power simulation, and back."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
+from dataclasses import replace
 
-import pandas as pd
 from scipy.special import expit, logit
 
 from composes_web.errors import UserError
-from evaluation.analyses.observations import NO_CONDITION, RatingTable
+from evaluation.analyses.designs import StudyDesign, condition_names, plan_of_stimuli
+from evaluation.analyses.observations import RatingTable
 from evaluation.findings.wording import figure, number, share
 from evaluation.plain import Row
-from evaluation.stats.mixed.analysis import default_analysis, varies_within
-from evaluation.stats.mixed.plan import Plan
+from evaluation.stats.mixed.analysis import default_analysis
+from evaluation.stats.mixed.plan import Plan, varies_within
 from evaluation.stats.mixed.population import Population
 from evaluation.stats.mixed.power import estimate
 
-MAX_CONDITIONS = 16
 MAX_RATINGS = 200_000  # In one simulated study,
 MAX_TOTAL_RATINGS = 500_000_000  # and in all of them, which is some hours of one worker's time.
 WANTED = 0.8
 SDS = ("participant_sd", "participant_slope_sd", "item_sd", "item_slope_sd")
-
-
-@dataclass(frozen=True)
-class StudyDesign:
-    plan: Plan
-    items: int
-    binary: bool
-    likert: tuple[int, int] | None  # the ends of the scale
-
-
-def plan_of_stimuli(items: pd.Series, factors: pd.DataFrame, **layout: Any) -> Plan:
-    """`layout` has the plan's other fields."""
-    levels = {str(name): sorted(column.unique()) for name, column in factors.items()}
-    fewest = 1 if layout.get("choices") else 2
-    if not fewest <= math.prod(map(len, levels.values())) <= MAX_CONDITIONS:
-        raise UserError(
-            f"Power is simulated for differences between conditions, and needs 2 to {MAX_CONDITIONS} of them."
-        )
-    between = [name for name in levels if not varies_within(factors.assign(item=items), name, "item")]
-    return Plan(levels, between_items=between, **layout)
-
-
-def plan_of_choices(stimuli: pd.DataFrame, **layout: Any) -> Plan:
-    """A forced choice sets each version of an item against each other one."""
-    conditions = stimuli["condition"].replace("", NO_CONDITION).groupby(stimuli["item"])
-    if not 1 < conditions.nunique().min() <= conditions.size().max() <= MAX_CONDITIONS:
-        raise UserError("Power is simulated for a forced choice only between the conditions of one item.")
-    pairs = pd.DataFrame(
-        [
-            (item, f"{first} over {second}")
-            for item, own in conditions
-            for first, second in combinations(sorted(set(own)), 2)
-        ],
-        columns=["item", "comparison"],
-    )
-    return plan_of_stimuli(pairs["item"], pairs[["comparison"]], choices=True, **layout)
 
 
 def plan_of_ratings(table: RatingTable, together: Sequence[str]) -> Plan:
@@ -72,19 +32,15 @@ def plan_of_ratings(table: RatingTable, together: Sequence[str]) -> Plan:
     each = int(frame.groupby("participant")["item"].nunique().median())
     sparse = each < 0.8 * frame["item"].nunique()
     plan = plan_of_stimuli(
-        frame["item"],
-        frame[table.factors],
+        frame["item"].tolist(),
+        frame[table.factors].to_dict("list"),
         repeated=bool(per_item.median() > 1),
         items_each=each if sparse else None,
         together=together,
         choices=table.choices,
     )
-    between = [name for name in table.factors if not varies_within(frame, name, "participant")]
+    between = [name for name in table.factors if not varies_within(frame[name], frame["participant"])]
     return replace(plan, between_participants=between)
-
-
-def condition_names(plan: Plan) -> list[str]:
-    return [", ".join(condition) for condition in plan.conditions]
 
 
 def require_affordable(plan: Plan, settings: Row) -> None:

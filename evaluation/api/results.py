@@ -21,7 +21,7 @@ from evaluation.api.resource import FILE, TABLE, Download, InStudy, Resource
 from evaluation.api.stimuli import ModelChoice
 from evaluation.forms.analyses import MAX_SIZES, FormulaForm, PowerForm
 from evaluation.models import Analysis, PowerAnalysis, Run
-from evaluation.services import analyses, runs
+from evaluation.services import analyses, power, runs
 from judgments.models import Study
 
 SHARED = ("id", "study", "job", "created_at")
@@ -194,8 +194,6 @@ class PowerAnalyses(Deletable):
     @extend_schema(request=NewPowerAnalysis)
     def create(self, request: Request) -> Response:
         """Simulate a study's power, for several numbers of participants and items."""
-        from evaluation.services import power
-
         given = self.given(NewPowerAnalysis)
         study, means = given.pop("study"), given.pop("means")
         make_form = partial(PowerForm, study, power.design_of(study))

@@ -1,16 +1,14 @@
 """What a researcher asks of an analysis or a power simulation. Pages and commands check it with these."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef
 
 from composes_web.errors import UserError
+from evaluation.analyses.designs import StudyDesign, condition_names
 from judgments.models import Participant, Study
-
-if TYPE_CHECKING:
-    from evaluation.analyses.planning import StudyDesign
 
 MAX_SIZES = 8
 MAX_SIZE = 50_000
@@ -112,11 +110,9 @@ class PowerForm(SettingsForm):
     seed = forms.IntegerField(initial=0, min_value=0, max_value=2**31 - 1)
 
     def __init__(
-        self, study: Study, design: "StudyDesign", data: Any = None, *, like: dict[str, Any] | None = None
+        self, study: Study, design: StudyDesign, data: Any = None, *, like: dict[str, Any] | None = None
     ):
         """`like` is an earlier simulation's settings, to start from."""
-        from evaluation.analyses.planning import condition_names
-
         super().__init__(data)
         self.conditions = condition_names(design.plan)
         self._offer_pilots(study)

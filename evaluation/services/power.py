@@ -1,58 +1,39 @@
-"""Power simulations of a study's design, split into parts for the workers."""
+"""Starting a power simulation. Importing this loads no numeric library; the work is in `power_jobs`."""
 
-import itertools
-from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
-
-from composes_web import __version__
 from composes_web.errors import UserError
-from composes_web.jobs.runner import Attempt
-from evaluation.analyses import planning
-from evaluation.analyses.observations import design_factors
-from evaluation.analyses.planning import StudyDesign
+from evaluation.analyses import designs
 from evaluation.models import PowerAnalysis
-from evaluation.plain import Row
-from evaluation.services import analyses, human
-from evaluation.stats.mixed.plan import Plan
-from evaluation.stats.mixed.population import Population
-from evaluation.stats.mixed.power import simulate
+from evaluation.services import analyses
 from judgments.design.scales import Kind
 from judgments.design.spec import Layout, Role
 from judgments.models import Study
-from judgments.services import frames
-from judgments.services.studies import get_study
-
-PART = 50  # Simulations in one child job.
 
 
-def design_of(study: Study) -> StudyDesign:
+def design_of(study: Study) -> designs.StudyDesign:
     scale, design = study.scale, study.design
     if scale.kind is Kind.BEST_WORST:
         raise UserError("Power is not simulated for best-worst scaling, which gives each stimulus one score.")
-    stimuli = frames.stimuli_frame(study)
-    stimuli = stimuli[stimuli["role"] == Role.TARGET]
-    layout: Row = {
+    ways = ["forward", "reverse"] if scale.both_directions else [""]
+    targets = study.stimulus_set.stimuli.filter(role=Role.TARGET).values_list("item", "condition", "extra")
+    rows = [(*target, way) for way in ways for target in targets]
+    items, conditions, extras, directions = ([row[column] for row in rows] for column in range(4))
+    layout: dict[str, Any] = {
         "repeated": design.layout is Layout.ALL,
         "items_each": design.targets_per_participant if design.layout is Layout.POOL else None,
+        "together": ["direction"] * scale.both_directions,
     }
-    if scale.both_directions:
-        stimuli = pd.concat(
-            [stimuli.assign(direction=way) for way in ("forward", "reverse")], ignore_index=True
-        )
-        layout["together"] = ["direction"]
     if scale.kind is Kind.FORCED_CHOICE:
-        plan = planning.plan_of_choices(stimuli, **layout)
+        plan = designs.plan_of_choices(items, conditions, **layout)
     else:
-        declared = pd.DataFrame(
-            list(stimuli["extra"]), index=stimuli.index, columns=study.stimulus_set.factors
-        )
-        plan = planning.plan_of_stimuli(stimuli["item"], design_factors(stimuli, declared), **layout)
-    return StudyDesign(
+        declared = {
+            name: [str(extra.get(name, "")) for extra in extras] for name in study.stimulus_set.factors
+        }
+        plan = designs.plan_of_stimuli(items, designs.factors_of(conditions, declared, directions), **layout)
+    return designs.StudyDesign(
         plan,
-        stimuli["item"].nunique(),
+        len(set(items)),
         binary=scale.kind in (Kind.YES_NO, Kind.LABELS, Kind.FORCED_CHOICE),
         likert=(int(scale.low), int(scale.high)) if scale.kind is Kind.LIKERT else None,
     )
@@ -60,54 +41,5 @@ def design_of(study: Study) -> StudyDesign:
 
 def start(*, study: Study, settings: dict[str, Any], send: bool = True) -> PowerAnalysis:
     """`settings` is what `PowerForm` cleans."""
-    return analyses.queue(
-        PowerAnalysis(study=study, settings=settings), f"Power of {study}", split, send=send
-    )
-
-
-def split(attempt: Attempt, pk: int) -> None:
-    row = analyses.stored(PowerAnalysis, pk)
-    study, settings = row.study, row.settings
-    attempt.progress(0, "Reading the design")
-    design = design_of(study)
-    plan = design.plan
-    if not study.is_collected and study.participants.included().exists():
-        plan = planning.plan_of_ratings(analyses.rating_table(study), plan.together)
-    planning.require_affordable(plan, settings)
-    if settings["pilot"]:
-        attempt.progress(0, "Fitting the pilot")
-        pilot = analyses.rating_table(get_study(study.project, settings["pilot"]))
-        population = planning.pilot_population(pilot, plan, settings["effect_scale"])
-    else:
-        population = planning.stated_population(settings, design)
-    shared = {"plan": plan.as_json(), "population": asdict(population), "seed": settings["seed"]}
-    count = settings["simulations"]
-    parts = [
-        shared | {"participants": participants, "items": items, "span": [first, min(first + PART, count)]}
-        for participants, items in itertools.product(settings["participants"], settings["items"])
-        for first in range(0, count, PART)
-    ]
-    attempt.fan_out(simulate_part, parts, then=merge)
-
-
-def simulate_part(attempt: Attempt, *, plan: Row, population: Row, span: list[int], **size: int) -> Row:
-    def replicates() -> Iterator[int]:
-        for replicate in range(*span):
-            message = f"Simulating {size['participants']:,} participants and {size['items']:,} items"
-            attempt.progress((replicate - span[0]) / PART, f"{message}, studies {span[0] + 1} to {span[1]}")
-            yield replicate
-
-    return size | {
-        "counts": simulate(Plan.from_json(plan), Population(**population), replicates=replicates(), **size)
-    }
-
-
-def merge(attempt: Attempt, pk: int) -> None:
-    row, simulated = analyses.stored(PowerAnalysis, pk), attempt.job.children.earliest("pk").params
-    plan, population = Plan.from_json(simulated["plan"]), Population(**simulated["population"])
-    result = planning.summarise(plan, population, attempt.part_results(), row.settings["simulations"])
-    if row.settings["pilot"] and human.is_simulated(get_study(row.study.project, row.settings["pilot"])):
-        result["notes"].insert(0, "The pilot’s ratings are from simulated participants, not people.")
-    result |= {"study": row.study.slug, "settings": row.settings, "version": __version__}
-    with attempt.finishing():
-        PowerAnalysis.objects.filter(pk=pk).update(result=result)
+    row, handler = PowerAnalysis(study=study, settings=settings), "evaluation.services.power_jobs.split"
+    return analyses.queue(row, f"Power of {study}", handler, send=send)

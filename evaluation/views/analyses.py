@@ -16,6 +16,7 @@ from evaluation.forms.analyses import FormulaForm, PowerForm
 from evaluation.models import Analysis, PowerAnalysis
 from evaluation.services import analyses, runs
 from evaluation.services.analyses import Stored
+from evaluation.stats.mixed import quote
 from judgments.models import Study
 from judgments.services.fingerprints import fingerprint
 
@@ -39,8 +40,6 @@ def _open(request: HttpRequest, model: type[Stored], pk: int) -> tuple[Study, St
 
 @page
 def analysis(request: HttpRequest, pk: int) -> HttpResponseBase:
-    from evaluation.stats.mixed import quote
-
     study, shown, context = _open(request, Analysis, pk)
     if "default" in request.POST:
         return redirect(analyses.start(study=study, settings={}))

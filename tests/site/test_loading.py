@@ -35,7 +35,9 @@ def test_pages_and_calls_that_compute_nothing_load_no_numeric_or_model_library(s
     site.run("study", "create", "pilot", "--task", "plausibility", "--stimuli", "stimuli.csv")
     site.run("study", "launch", "pilot")
 
-    after_pages, after_calls = map(json.loads, site.run("shell", "--no-imports", "-c", VISIT).stdout.splitlines())
+    after_pages, after_calls = map(
+        json.loads, site.run("shell", "--no-imports", "-c", VISIT).stdout.splitlines()
+    )
 
     assert not (NUMERIC | MODELS) & {*after_pages}
     assert not MODELS & {*after_calls}

@@ -18,6 +18,7 @@ from evaluation.plain import Row
 from .design import Design
 from .diagnostics import is_singular, nearly_separated
 from .fitting import design_for, fit_design
+from .plan import varies_within
 from .result import Fit
 from .syntax import quote
 
@@ -122,11 +123,6 @@ def _verdict(result: Fit, structure: list[Effects]) -> tuple[str, Simpler | None
     return "Singular, and kept." if result.singular else "Converged.", None
 
 
-def varies_within(data: pd.DataFrame, factor: str, group: str) -> bool:
-    """Whether the factor takes several levels inside a fair share of the group's levels."""
-    return bool((data.groupby(group, observed=True)[factor].nunique() > 1).mean() > 0.2)
-
-
 def _maximal(data: pd.DataFrame, levels: dict[str, int]) -> tuple[list[Effects], list[str]]:
     structure, notes = [], []
     for group in ("participant", "item"):
@@ -141,7 +137,8 @@ def _maximal(data: pd.DataFrame, levels: dict[str, int]) -> tuple[list[Effects],
             )
             notes.append(f"There is no random effect by {group}, because {why}.")
             continue
-        within = [factor for factor in levels if varies_within(data, factor, group)]
+        seen = data[[group, *levels]].dropna().drop_duplicates()
+        within = [factor for factor in levels if varies_within(seen[factor], seen[group])]
         notes += [
             f"{factor} varies between {group}s, so it has no slope by {group}."
             for factor in levels

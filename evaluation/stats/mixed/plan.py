@@ -1,16 +1,23 @@
-"""The design of a simulated study."""
+"""The design of a simulated study. Importing this loads no numeric library."""
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from .formula import label, parse
 from .syntax import quote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def varies_within(levels: Iterable[Hashable], groups: Iterable[Hashable]) -> bool:
+    """Whether a factor takes several levels inside a fair share of the groups."""
+    counts = Counter(group for group, _ in set(zip(groups, levels, strict=True)))
+    return sum(count > 1 for count in counts.values()) > 0.2 * len(counts)
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,11 @@ class Plan:
         asked = [name for name in self.factors if name not in between] if self.repeated else self.together
         return math.prod(len(self.factors[name]) for name in asked)
 
-    def trials(self, participants: int, items: int) -> pd.DataFrame:
+    def trials(self, participants: int, items: int) -> "pd.DataFrame":
         """One row for each rating. `condition_index` points into `conditions`."""
+        import numpy as np
+        import pandas as pd
+
         sizes = {name: len(levels) for name, levels in self.factors.items()}
         # A factor that is between both makes panels, each with its own participants and items.
         by_panel = [name for name in self.between_items if name in self.between_participants]

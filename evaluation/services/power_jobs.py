@@ -1,0 +1,67 @@
+"""Power simulations of a study's design, split into parts for the workers."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from composes_web import __version__
+from composes_web.jobs.runner import Attempt
+from evaluation.analyses import planning
+from evaluation.models import PowerAnalysis
+from evaluation.plain import Row
+from evaluation.services import analyses, human
+from evaluation.services.power import design_of
+from evaluation.stats.mixed.plan import Plan
+from evaluation.stats.mixed.population import Population
+from evaluation.stats.mixed.power import simulate
+from judgments.services.studies import get_study
+
+PART = 50  # Simulations in one child job.
+
+
+def split(attempt: Attempt, pk: int) -> None:
+    row = analyses.stored(PowerAnalysis, pk)
+    study, settings = row.study, row.settings
+    attempt.progress(0, "Reading the design")
+    design = design_of(study)
+    plan = design.plan
+    if not study.is_collected and study.participants.included().exists():
+        plan = planning.plan_of_ratings(analyses.rating_table(study), plan.together)
+    planning.require_affordable(plan, settings)
+    if settings["pilot"]:
+        attempt.progress(0, "Fitting the pilot")
+        pilot = analyses.rating_table(get_study(study.project, settings["pilot"]))
+        population = planning.pilot_population(pilot, plan, settings["effect_scale"])
+    else:
+        population = planning.stated_population(settings, design)
+    shared = {"plan": plan.as_json(), "population": asdict(population), "seed": settings["seed"]}
+    count = settings["simulations"]
+    parts = [
+        shared | {"participants": participants, "items": items, "span": [first, min(first + PART, count)]}
+        for participants, items in itertools.product(settings["participants"], settings["items"])
+        for first in range(0, count, PART)
+    ]
+    attempt.fan_out(simulate_part, parts, then=merge)
+
+
+def simulate_part(attempt: Attempt, *, plan: Row, population: Row, span: list[int], **size: int) -> Row:
+    def replicates() -> Iterator[int]:
+        for replicate in range(*span):
+            message = f"Simulating {size['participants']:,} participants and {size['items']:,} items"
+            attempt.progress((replicate - span[0]) / PART, f"{message}, studies {span[0] + 1} to {span[1]}")
+            yield replicate
+
+    return size | {
+        "counts": simulate(Plan.from_json(plan), Population(**population), replicates=replicates(), **size)
+    }
+
+
+def merge(attempt: Attempt, pk: int) -> None:
+    row, simulated = analyses.stored(PowerAnalysis, pk), attempt.job.children.earliest("pk").params
+    plan, population = Plan.from_json(simulated["plan"]), Population(**simulated["population"])
+    result = planning.summarise(plan, population, attempt.part_results(), row.settings["simulations"])
+    if row.settings["pilot"] and human.is_simulated(get_study(row.study.project, row.settings["pilot"])):
+        result["notes"].insert(0, "The pilot’s ratings are from simulated participants, not people.")
+    result |= {"study": row.study.slug, "settings": row.settings, "version": __version__}
+    with attempt.finishing():
+        PowerAnalysis.objects.filter(pk=pk).update(result=result)
