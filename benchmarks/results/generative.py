@@ -1,0 +1,127 @@
+"""The rows for language-model semantics.
+
+    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/generative.py
+
+The corpora and their counts are kept in FOLDER/generative. Parsing needs composes[spacy].
+"""
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+
+import datasets
+
+from composes_web.stimuli import PlainStimulus, Task
+from evaluation.experiments.running import run
+from evaluation.stats.correlations import spearman
+from modeling.corpora.corpus import Annotation, annotate_corpus
+from modeling.generative import language_model
+from modeling.scorers.generative import context_kl, sentence_probability
+
+KEPT = Path(os.environ["COMPOSES_HOME"]) / "generative"
+KINDS = ("markov", "head-modifier")
+NONE = "None recoverable from Shan’s talk"
+
+
+@cache
+def corpus(kind):
+    """Parsing is slow, so the head-modifier model gets three of the ten files."""
+    files = sorted(datasets.DATA.parent.glob("corpus/*.txt.xz"))
+    if kind != "head-modifier":
+        return annotate_corpus(KEPT / "tagged", files)
+    parser = os.environ.get("COMPOSES_SPACY_MODEL", "en_core_web_sm")
+    return annotate_corpus(KEPT / "parsed", files[:3], Annotation(parser=parser))
+
+
+def named(task, kind):
+    return f"{task}, {kind} model ({corpus(kind).manifest['tokens'] / 1e6:.0f}M tokens)"
+
+
+def scores(scorer, task, rows, kind, source, **settings):
+    stimuli = [PlainStimulus(*texts) for texts in rows.filter(["text", "text2"]).to_numpy()]
+    found = scorer(stimuli, task, source, kind=kind, cache=KEPT / "trained", **settings)
+    return np.array([score.value for score in found], float)
+
+
+def sampling(kind):
+    given = {"phrase": "red car", "other": "vehicle", "samples": 20_000, "kind": kind}
+    figures = run("contexts", corpus=corpus(kind), cache=KEPT / "trained", **given).figures
+    sampled = f"Sampled: {figures['sampled']:.3f} ± {figures['standard_error']:.3f}"
+    yield named("Exact KL", kind), "“red car” from “vehicle”", "Bits", f"{figures['exact']:.3f}", sampled, ""
+
+
+def bless(kind):
+    pairs = datasets.DATA / "bless/BLESS.txt"
+    outcome = run("divergence", corpus=corpus(kind), pairs=pairs, kind=kind, cache=KEPT / "trained")
+    forward, reverse, frequency = (each.table.set_index(["first", "second"]) for each in outcome.sections[:3])
+    data = f"BLESS, {outcome.figures['pairs']:,} noun pairs ({outcome.figures['coverage']:.0%})"
+
+    def effect(table, relations):
+        row = table.loc[relations]
+        return f"{row['effect_size']:.2f}" + " (p ≥ .01)" * (not row["significant"])
+
+    for relations in [("coord", "random-n"), ("hyper", "random-n"), ("mero", "random-n"), ("coord", "hyper")]:
+        ours = f"{effect(forward, relations)}; reversed {effect(reverse, relations)}"
+        measure = f"U/(n₁n₂), {' against '.join(relations)}"
+        baseline = f"Frequency {effect(frequency, relations)}; bag of words 0.50"
+        yield named("KL(relatum ‖ concept)", kind), data, measure, ours, baseline, NONE
+
+
+def entailment(kind):
+    from sklearn.metrics import average_precision_score
+
+    model = language_model(corpus(kind), kind, KEPT / "trained")
+    sets = {
+        "noun pairs": ("positive-examples.txtinput", "negative-examples.txtinput"),
+        "adjective-noun and noun": ("posInput", "negativeInput__random1246"),
+    }
+    for name, files in sets.items():
+        rows = datasets.baroni(*files)
+        values = scores(context_kl, Task.ENTAILMENT, rows, kind, corpus(kind))
+        covered = ~np.isnan(values)
+        entails = rows["label"][covered] == 0
+        heads = rows[covered][["text", "text2"]].map(lambda text: model.share(model.read(text).labels[-1]))
+        frequency = average_precision_score(entails, heads["text2"] / heads["text"])
+        yield (
+            named("context-kl", kind),
+            f"Baroni et al. 2012, {name}",
+            "Average precision",
+            f"{average_precision_score(entails, values[covered]):.2f} (covers {covered.mean():.0%})",
+            f"Frequency ratio {frequency:.2f}; bag of words {entails.mean():.2f}",
+            "",
+        )
+
+
+def plausibility(kind):
+    lau = pd.read_csv(datasets.DATA / "lau2020/context-none-ratings.csv")
+    sets = {
+        "Lau et al. 2020, no context": lau.rename(columns={"sentence": "text", "mean-ratings": "mean"}),
+        "EventsAdapt": datasets.events_adapt().groupby("text")["rating"].mean().reset_index(name="mean"),
+        "Vecchi et al. 2016": datasets.vecchi(),
+    }
+    for name, rows in sets.items():
+        raw, slor, bag = (
+            scores(sentence_probability, Task.PLAUSIBILITY, rows, each, corpus(kind), slor=corrected)
+            for each, corrected in [(kind, False), (kind, True), ("bag-of-words", False)]
+        )
+        covered = ~np.isnan(raw)
+        raw, slor, bag = (spearman(each[covered], rows["mean"].to_numpy()[covered]) for each in (raw, slor, bag))
+        ours = f"{raw:.2f}; with slor {slor:.2f} (covers {covered.mean():.0%})"
+        yield named("sentence-probability", kind), name, "ρ, means", ours, f"Bag of words {bag:.2f}", ""
+
+
+def rows():
+    for measure in (sampling, bless, entailment, plausibility):
+        for kind in KINDS:
+            yield from measure(kind)
+
+
+if __name__ == "__main__":
+    for row in rows():
+        print(f"| {' | '.join(row)} |", flush=True)
