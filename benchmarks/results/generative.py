@@ -66,10 +66,11 @@ def bless(kind):
         row = table.loc[relations]
         return f"{row['effect_size']:.2f}" + " (p ≥ .01)" * (not row["significant"])
 
-    for relations in [("coord", "random-n"), ("hyper", "random-n"), ("mero", "random-n"), ("coord", "hyper")]:
+    compared = [("coord", "random-n"), ("hyper", "random-n"), ("mero", "random-n"), ("coord", "hyper")]
+    for relations in compared[:1] if kind == "bag-of-words" else compared:
         ours = f"{effect(forward, relations)}; reversed {effect(reverse, relations)}"
         measure = f"U/(n₁n₂), {' against '.join(relations)}"
-        baseline = f"Frequency {effect(frequency, relations)}; bag of words 0.50"
+        baseline = f"Frequency {effect(frequency, relations)}"
         yield named("KL(relatum ‖ concept)", kind), data, measure, ours, baseline, NONE
 
 
@@ -86,14 +87,16 @@ def entailment(kind):
         values = scores(context_kl, Task.ENTAILMENT, rows, kind, corpus(kind))
         covered = ~np.isnan(values)
         entails = rows["label"][covered] == 0
-        heads = rows[covered][["text", "text2"]].map(lambda text: model.share(model.read(text).labels[-1]))
-        frequency = average_precision_score(entails, heads["text2"] / heads["text"])
+        heads = rows[covered][["text", "text2"]].map(lambda text: model.read(text).labels[-1])
+        shares = heads.map(model.share)
+        frequency = average_precision_score(entails, shares["text2"] / shares["text"])
+        same = average_precision_score(entails, heads["text2"] == heads["text"])
         yield (
             named("context-kl", kind),
             f"Baroni et al. 2012, {name}",
             "Average precision",
             f"{average_precision_score(entails, values[covered]):.2f} (covers {covered.mean():.0%})",
-            f"Frequency ratio {frequency:.2f}; bag of words {entails.mean():.2f}",
+            f"Frequency ratio {frequency:.2f}; same last word {same:.2f}; chance {entails.mean():.2f}",
             "",
         )
 
@@ -111,12 +114,15 @@ def plausibility(kind):
             for each, corrected in [(kind, False), (kind, True), ("bag-of-words", False)]
         )
         covered = ~np.isnan(raw)
-        raw, slor, bag = (spearman(each[covered], rows["mean"].to_numpy()[covered]) for each in (raw, slor, bag))
+        raw, slor, bag = (
+            spearman(each[covered], rows["mean"].to_numpy()[covered]) for each in (raw, slor, bag)
+        )
         ours = f"{raw:.2f}; with slor {slor:.2f} (covers {covered.mean():.0%})"
         yield named("sentence-probability", kind), name, "ρ, means", ours, f"Bag of words {bag:.2f}", ""
 
 
 def rows():
+    yield from bless("bag-of-words")
     for measure in (sampling, bless, entailment, plausibility):
         for kind in KINDS:
             yield from measure(kind)

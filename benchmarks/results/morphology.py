@@ -28,7 +28,10 @@ from modeling.spaces.recipe import Recipe
 from modeling.spaces.store import VectorSpace
 
 KEPT = Path(os.environ["COMPOSES_HOME"]) / "morphology"
-PUBLISHED = "Function .54, full additive .56, stem .47, on other pairs and 2.8B tokens (Lazaridou et al. 2013; not re-checked)"
+PUBLISHED = (
+    "Function .54, full additive .56, stem .47, on other pairs and 2.8B tokens "
+    "(Lazaridou et al. 2013; not re-checked)"
+)
 
 
 def default_build():
@@ -55,7 +58,9 @@ def paradigms():
 def segmented():
     """The derived words that are one stem and one of the affixes that the spelling rules know."""
     path = DATA / "morphology-segmentation/eng.word.dev.tsv.gz"
-    words = pd.read_csv(path, sep="\t", names=["word", "parts", "kind"], dtype=str, quoting=3, na_filter=False)
+    words = pd.read_csv(
+        path, sep="\t", names=["word", "parts", "kind"], dtype=str, quoting=3, na_filter=False
+    )
     found = []
     for word, parts, _ in words[words["kind"] == "010"].to_numpy():
         first, _, second = parts.partition(" @@")
@@ -76,7 +81,7 @@ def held_out(space, task, data, table):
         task,
         f"{data}, {outcome.figures['held_out']:,} held-out pairs",
         "Mean cosine with the observed vector (median rank)",
-        f"{cosine['function']:.3f} ({rank['function']:.0f}); nearer than the stem for {ours['nearer_than_stem']:.0%}",
+        f"{cosine['function']:.3f} ({rank['function']}); beats the stem for {ours['nearer_than_stem']:.0%}",
         "; ".join(f"{name} {cosine[key]:.3f} ({rank[key]:.0f})" for name, key in others.items()),
         PUBLISHED,
     )
@@ -86,7 +91,7 @@ def novelty(space, task, gold):
     """Dictionary words that the space lacks, against the same stems and affixes paired at random."""
     real = gold[gold["stem"].isin(list(space.index)) & ~gold["derivative"].isin(list(space.index))]
     shuffled = real.assign(stem=np.random.default_rng(0).permutation(real["stem"]))
-    listed = {pair[:2] for pair in [*gold.itertuples(index=False), *pairs.found_in(space)]}
+    listed = {pair[:2] for pair in [*gold.itertuples(index=False), *pairs.in_lexicon(space)]}
     shuffled = shuffled[[pair[:2] not in listed for pair in shuffled.itertuples(index=False)]]
 
     def values(rows, measure):
@@ -106,7 +111,7 @@ def novelty(space, task, gold):
 def rows():
     space, gold = default_build(), segmented()
     size = f"({space.manifest['tokens'] / 1e6:.0f}M tokens)"
-    own = pd.DataFrame(pairs.found_in(space)).assign(split="train")
+    own = pd.DataFrame(pairs.observed(space, pairs.in_lexicon(space))).assign(split="train")
     yield held_out(space, f"Affixes from a table {size}", "Derivational paradigms, test split", paradigms())
     both = pd.concat([own, gold.assign(split="test")])
     yield held_out(space, f"Affixes from the vocabulary {size}", "SIGMORPHON 2022 segmentations", both)

@@ -8,17 +8,17 @@ from modeling.registry.generative import CITATION, CONTEXT, KIND
 
 _CORPUS = Source("corpus", "The text that the language model is counted from.", "corpus")
 _WORK, _FAMILY = "evaluation.experiments.work.generative", "Language-model semantics"
+_CONCEPTS = "dog horse car ship piano guitar church castle oak rifle"
 _RELATA = {
-    "coord": "cat horse bus truck guitar violin",
-    "hyper": "animal mammal vehicle transport instrument device",
-    "mero": "tail leg wheel engine key string",
-    "random": "treaty winter poem river election sugar",
+    "coord": "cat cow bus boat violin drum temple palace pine pistol",
+    "hyper": "animal mammal vehicle vessel instrument object building structure tree weapon",
+    "mero": "tail leg wheel deck key string roof gate leaf barrel",
+    "random": "treaty winter poem theory election sugar equation virus salary marriage",
 }
-_CONCEPTS = ["dog", "dog", "car", "car", "piano", "piano"]
 _EXAMPLE = [
     f"{concept},{relation},{relatum}"
     for relation, relata in _RELATA.items()
-    for concept, relatum in zip(_CONCEPTS, relata.split(), strict=True)
+    for concept, relatum in zip(_CONCEPTS.split(), relata.split(), strict=True)
 ]
 
 EXPERIMENTS = [

@@ -4,10 +4,12 @@ from evaluation.experiments.entry import Column, Experiment, Table
 from modeling.registry.entry import Parameter
 from modeling.registry.morphology import CITATION
 
-_PAIRS = """teach,teacher write,writer read,reader play,player sing,singer work,worker lead,leader
-    dark,darkness weak,weakness happy,happiness ill,illness aware,awareness thick,thickness sad,sadness
-    art,artist novel,novelist tour,tourist guitar,guitarist journal,journalist piano,pianist cycle,cyclist
-    accept,acceptable rely,reliable profit,profitable predict,predictable port,portable note,notable"""
+_STEMS = {
+    "able": "read wash break drink play work accept predict detect search renew avoid enjoy treat",
+    "ist": "art novel tour guitar journal violin organ cartoon column essay harp motor humor union",
+    "ness": "dark weak ill aware thick sad bright kind mad hard blind sweet bitter rich",
+}
+_PAIRS = [f"{stem},{stem}{suffix}" for suffix, stems in _STEMS.items() for stem in stems.split()]
 
 EXPERIMENTS = [
     Experiment(
@@ -21,15 +23,15 @@ EXPERIMENTS = [
             Table(
                 "pairs",
                 "Leave it out to use the pairs that English spelling finds in the space. A blank affix is "
-                "read from the spelling. Rows whose split is “test” are held out; without any, each row is "
-                "in turn.",
+                "read from the spelling. Rows whose split is “test” are held out; if none is, five "
+                "folds are used.",
                 (
                     Column("stem", ("base",)),
                     Column("derivative", ("derived", "derived word", "word")),
                     Column("affix", required=False),
                     Column("split", required=False),
                 ),
-                example="\n".join(["stem,derivative", *_PAIRS.split()]),
+                example="\n".join(["stem,derivative", *_PAIRS]),
                 required=False,
             ),
             Table(

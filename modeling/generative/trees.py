@@ -129,7 +129,7 @@ class HeadModifier(LanguageModel):
 
         top = hole = Node(phrase.states[0], (run(_next_row(phrase, LEFT)), run(_next_row(phrase, RIGHT))))
         while (row := self.backward.draw(top.state, rng)) != STOP:
-            parent, side, inner = Node(row // SLOTS), row % SLOTS // 2, []
+            parent, side, inner = Node(row // SLOTS), row % SLOTS // 2, list[Node]()
             while row == _later(row) and not inner:
                 inner = run(row - 1)
             parent.sides[side].extend([*inner, top, *run(_later(row))])

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from modeling.composition.examples import unit_rows, word_vectors
 from modeling.composition.regression import Linear, ridge
 from modeling.measures import TINY, cosine
-from modeling.morphology.pairs import MOST_WORDS, Pair
+from modeling.morphology.pairs import Pair, in_lexicon, observed
 from modeling.spaces.store import VectorSpace, dense
 
 FEWEST_PAIRS = 5
+MOST_WORDS = 100_000  # Of a space, wherever all of its words would be read.
 Method = Callable[[str, np.ndarray], np.ndarray]
 
 
@@ -22,9 +23,12 @@ def learnable(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 class Affixes:
-    """Each affix of `pairs` has at least two. Its own vector is the mean of its derivatives."""
+    """Each affix of `pairs` has at least two. Its own vector is the mean of its derivatives.
 
-    def __init__(self, space: VectorSpace, pairs: Sequence[Pair]) -> None:
+    Typicality needs no derivative's vector, so it can draw on more pairs: those that are `attested`.
+    """
+
+    def __init__(self, space: VectorSpace, pairs: Sequence[Pair], attested: Sequence[Pair] = ()) -> None:
         self.space = space
         self.x = word_vectors(space, [pair.stem for pair in pairs])
         self.y = word_vectors(space, [pair.derivative for pair in pairs])
@@ -33,6 +37,8 @@ class Affixes:
             self.rows.setdefault(pair.affix, []).append(row)
         self.means = {affix: self.y[rows].mean(axis=0) for affix, rows in self.rows.items()}
         self._own: dict[str, Linear] = {}
+        self._stems = {a: [pair.stem for pair in attested or pairs if pair.affix == a] for a in self.rows}
+        self._stem_vectors: dict[str, np.ndarray] = {}
 
     def _each(self, method: Method) -> np.ndarray:
         found = np.empty_like(self.y)
@@ -80,13 +86,22 @@ class Affixes:
 
     @cached_property
     def _centre(self) -> np.ndarray:
-        """The mean stem; where one affix has most of the pairs, the mean word."""
-        if 2 * max(map(len, self.rows.values())) <= len(self.x):
-            return self.x.mean(axis=0)
+        """The mean stem; where one affix has most of the stems, the mean word."""
+        stems = [stem for each in self._stems.values() for stem in each]
+        if 2 * max(map(len, self._stems.values())) <= len(stems):
+            return word_vectors(self.space, stems).mean(axis=0)
         return unit_rows(dense(self.space.vectors[:MOST_WORDS])).mean(axis=0)
 
     def typicality(self, affix: str, stem: np.ndarray) -> float:
         """The cosine between a stem and the mean of the affix's other stems, both seen from the centre."""
-        stems = self.x[self.rows[affix]]
+        if affix not in self._stem_vectors:
+            self._stem_vectors[affix] = word_vectors(self.space, self._stems[affix])
+        stems = self._stem_vectors[affix]
         others = (stems @ stem < 1 - TINY).astype(np.float64)
         return cosine(stem - self._centre, others @ stems - others.sum() * self._centre)
+
+
+@lru_cache(maxsize=1)
+def own_affixes(space: VectorSpace) -> Affixes:
+    attested = in_lexicon(space)
+    return Affixes(space, learnable(observed(space, attested)), attested)

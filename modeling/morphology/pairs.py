@@ -1,13 +1,12 @@
-"""Stems and derivatives in a space's own vocabulary."""
+"""Stems and derivatives in a space's own vocabulary, found by their spelling."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from modeling import text
 from modeling.corpora.tagger import lexicon
 from modeling.morphology.spelling import SHORT_STEMS, analyse
 from modeling.spaces.store import VectorSpace
-
-MOST_WORDS = 100_000
 
 
 class Pair(NamedTuple):
@@ -29,16 +28,24 @@ def commonness(space: VectorSpace, stem: str, *, strict: bool = True) -> float |
     """
     if text.is_function_word(stem) and stem not in SHORT_STEMS:
         return None
-    known = stem in lexicon() and label(space, stem) if strict else stem in space.index
-    return space.probabilities.get(stem, 0.0) if known else None
+    listed = stem in lexicon() if strict else stem in space.index or stem in space.probabilities
+    return space.probabilities.get(stem, 0.0) if listed and label(space, stem) else None
 
 
-def found_in(space: VectorSpace) -> list[Pair]:
-    """Spelling alone decides, so a few pairs are false, as "corn" and "corner" are."""
+def in_lexicon(space: VectorSpace) -> list[Pair]:
+    """The lexicon's derived words whose stems the space has.
+
+    Spelling alone decides, so a few pairs are false, as "corn" and "corner" are.
+    """
 
     def stored(stem: str) -> float | None:
         return commonness(space, stem) if stem in space.index else None
 
-    words = [word for word in space.words[:MOST_WORDS] if stored(word) is not None]
-    readings = ((word, analyse(word, stored, most=1)) for word in words)
+    words = (word for word in lexicon() if word.isalpha() and word.islower())
+    readings = ((word, analyse(word, stored, most=1)) for word in words if not text.is_function_word(word))
     return [Pair(each.stem, each.affixes[0], word) for word, each in readings if each]
+
+
+def observed(space: VectorSpace, pairs: Iterable[Pair]) -> list[Pair]:
+    """Those whose derivative is in the space too."""
+    return [pair for pair in pairs if pair.derivative in space.index]

@@ -95,11 +95,13 @@ def analyse(
 ) -> Derivation | None:
     """The reading with the fewest `usable` affixes, then the longest stem, then the commonest.
 
-    `commonness` is None for what is not a word. A final e adds no length: "singer" is not from "singe".
+    `commonness` is None for what is not a word. A final e or y adds no length: "singer" is not from "singe".
     """
 
-    def preference(each: Derivation) -> tuple[int, float | None, bool]:
-        return len(each.stem.removesuffix("e")), commonness(each.stem), each.affixes[-1] in NEGATIONS
+    def preference(each: Derivation) -> tuple[bool, int, float | None, bool]:
+        productive = "-ess" not in each.affixes  # "crumbless" is not from "crumble".
+        length = len(re.sub("[ey]$", "", each.stem))
+        return productive, length, commonness(each.stem), each.affixes[-1] in NEGATIONS
 
     readings = [Derivation(word, ())]
     for _ in range(most):

@@ -5,7 +5,7 @@ from functools import partial
 from composes_web.stimuli import Task
 from modeling.registry.entry import Model, Parameter
 
-CITATION = "Shan, a talk on the meanings that language models give to phrases; Collins (1997)"
+CITATION = "Shan (an undated talk); Collins (1997), Three generative, lexicalised models"
 KIND = Parameter(
     "kind",
     "The language model. head-modifier needs a parsed corpus.",

@@ -1,7 +1,8 @@
 """The plausibility of a derived word, which need not be in the space."""
 
+import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,22 +12,19 @@ from modeling.composition.examples import unit_rows
 from modeling.files import Progress, quiet
 from modeling.grammar import Side
 from modeling.morphology import pairs, spelling
-from modeling.morphology.functions import Affixes, learnable
+from modeling.morphology.functions import Affixes, own_affixes
 from modeling.morphology.spelling import Derivation
 from modeling.scorers import Score
 from modeling.scorers.vectors import Composed, Watch, score_vectors
 from modeling.spaces.store import VectorSpace
 
-
-@lru_cache(maxsize=1)
-def _own_affixes(space: VectorSpace) -> Affixes:
-    return Affixes(space, learnable(pairs.found_in(space)))
+SPELT_OUT = re.compile(r"[^\s+]+( *\+ *[^\s+]+){1,3}")
 
 
 def read(written: str, affixes: Affixes) -> Derivation | str:
     """A text's rarest content word as a stem and affixes, or else why not. `stem + affix` spells them out."""
     space = affixes.space
-    if "+" in written:
+    if SPELT_OUT.fullmatch(written):
         stem, *labels = (part.strip() for part in written.split("+"))
         given = Derivation(pairs.label(space, stem), tuple(map(spelling.affix_label, labels)))
         if unknown := [affix for affix in given.affixes if affix not in affixes.rows]:
@@ -55,9 +53,11 @@ def _compose(written: str, affixes: Affixes, measure: str) -> Composed:
         vector = affixes.function(affix, base)[0]
         if measure == "typicality":
             values.append(affixes.typicality(affix, base[0]))
+        elif measure == "length":
+            values.append(float(np.linalg.norm(vector)))
         else:
-            values.append(np.linalg.norm(vector) if measure == "length" else measures.cosine(vector, base[0]))
-    functions = tuple((f"{affix} (affix)", len(affixes.rows[affix])) for affix in derivation.affixes)
+            values.append(measures.cosine(vector, base[0]))
+    functions = tuple((f"affix {affix}", len(affixes.rows[affix])) for affix in derivation.affixes)
     return Composed(vector, functions=functions, inner=float(np.mean(values)))
 
 
@@ -72,7 +72,7 @@ def score(
     affixes: Affixes | None = None,
 ) -> list[Score]:
     """Without `affixes`, they are learned from the pairs in the space's own vocabulary."""
-    learned = affixes or _own_affixes(source)
+    learned = affixes or own_affixes(source)
 
     def compose(sides: list[Side], progress: Progress) -> dict[Side, Composed]:
         return {side: _compose(side[0], learned, measure) for side in sides}

@@ -43,6 +43,8 @@ def score(space, *texts, **settings):
         "singer": "sing + -er",
         "happiness": "happy + -ness",
         "activation": "activate + -ion",
+        "crumbless": "crumb + -less",
+        "crumbish": "crumb + -ish",
         "re-do": "do + re-",
         "impossible": "possible + in-",
         "unsketchable": "sketch + -able + un-",
@@ -53,7 +55,14 @@ def score(space, *texts, **settings):
 def test_spelling_finds_stem_and_affixes(word, reading):
     words = dict.fromkeys(["sketch", "hop", "hope", "singe", "happy", "activate", "do", "possible"], 1)
 
-    assert str(spelling.analyse(word, (words | {"sing": 2, "active": 2}).get)) == reading
+    assert (
+        str(
+            spelling.analyse(
+                word, (words | {"sing": 2, "active": 2, "crumb": 2, "crumby": 1, "crumble": 3}).get
+            )
+        )
+        == reading
+    )
 
 
 def test_pairs_need_two_content_words(toy):
@@ -61,7 +70,8 @@ def test_pairs_need_two_content_words(toy):
         **{word: [1] for word in ["teach", "teacher", "her", "herer", "for", "forest", "the", "they"]}
     )
 
-    assert pairs.found_in(space) == [("teach", "-er", "teacher")]
+    assert pairs.observed(space, pairs.in_lexicon(space)) == [("teach", "-er", "teacher")]
+    assert ("teach", "-able", "teachable") in pairs.in_lexicon(space)
 
 
 def test_novel_forms_get_the_planted_vectors_and_suit_their_own_affix(planted, monkeypatch):

@@ -11,7 +11,6 @@ from scipy.stats import mannwhitneyu
 from composes_web.errors import UserError
 from evaluation.charts import COLOURS, Chart, chart
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.findings.wording import number, share
 from evaluation.stats.correlations import spearman
 from modeling.corpora.corpus import Corpus
 from modeling.files import Progress
@@ -24,7 +23,7 @@ TAGGED = re.compile(r"(.+)-([njv])")  # As in BLESS: "alligator-n".
 MEASURES = {
     "relatum_from_concept": "KL(relatum ‖ concept), bits",
     "concept_from_relatum": "KL(concept ‖ relatum), bits",
-    "frequency_baseline": "log₂ of the relatum’s frequency over the concept’s",
+    "frequency_baseline": "log₂ frequency ratio, relatum to concept",
 }
 
 
@@ -49,9 +48,10 @@ def contexts(
 ) -> Outcome:
     model, rng = language_model(corpus, kind, cache, progress), np.random.default_rng(seed)
     phrases = [_phrase(model, written) for written in (phrase, other) if written]
-    sections = [_sentences(model, each, sentences, rng) for each in dict.fromkeys(phrases)]
+    titles = ["Sentences with the phrase", "Sentences with the other phrase"]
+    sections = [_sentences(*each, model, sentences, rng) for each in zip(titles, phrases, strict=False)]
     if len(phrases) == 1:
-        conclusion = f"These are contexts of “{phrases[0]}” in the {kind} model. Expect word salad."
+        conclusion = f"These are contexts of “{phrases[0]}”, drawn from the model. Expect word salad."
         return Outcome(conclusion, {"corpus_words": model.tokens}, sections)
 
     def compare(p: Phrase, q: Phrase) -> dict[str, str | float]:
@@ -64,22 +64,24 @@ def contexts(
     exact, reverse = table["exact"]
     about = (
         f"In bits. The exact figure is the sum of its parts ({', '.join(model.parts)}). The sampled one "
-        f"is the mean over {samples:,} whole sentences, and should be within two standard errors of it."
+        f"is the mean over {samples:,} whole sentences, and is mostly within two standard errors of it."
     )
     return Outcome(
-        f"In the {kind} model, the contexts of “{phrases[0]}” diverge from those of “{phrases[1]}” by "
+        f"The contexts of “{phrases[0]}” diverge from those of “{phrases[1]}” by "
         f"{exact:.2f} bits, and the reverse by {reverse:.2f}.",
         {**table.iloc[0][["exact", "sampled", "standard_error"]].to_dict(), "corpus_words": model.tokens},
         [Section("KL divergence", table, about), *sections],
     )
 
 
-def _sentences(model: LanguageModel, phrase: Phrase, count: int, rng: np.random.Generator) -> Section:
+def _sentences(
+    title: str, phrase: Phrase, model: LanguageModel, count: int, rng: np.random.Generator
+) -> Section:
     found = [f"{left} [{phrase}] {right}".strip() for left, right in model.sentences(phrase, count, rng)]
     word, tag = model.states[phrase.states[0]]
     about = f"Its head is “{word}” ({tag.lower()}). " * bool(tag)
     about += f"Sentences of over {MOST_WORDS} words were rejected. Angle brackets stand for a rare word."
-    return Section(f"Sentences with “{phrase}”", pd.DataFrame({"sentence": found}), about)
+    return Section(title, pd.DataFrame({"sentence": found}), about)
 
 
 def _noun(written: str) -> str:
@@ -112,7 +114,7 @@ def relations(
         rows.append([model.divergence(r, c, PARTS[context]), model.divergence(c, r, PARTS[context]), ratio])
     found[list(MEASURES)] = rows
     tests = {measure: _tests(found, measure) for measure in MEASURES}
-    forward, _, baseline = (int(table["significant"].sum()) for table in tests.values())
+    forward, reverse, baseline = (int(table["significant"].sum()) for table in tests.values())
     compared = len(tests["frequency_baseline"])
     figures = {
         "pairs": len(found),
@@ -132,10 +134,8 @@ def relations(
     sections.append(Section("Pairs", found))
     sections += [Section("Too rare in the corpus", missing)] * bool(len(missing))
     return Outcome(
-        f"In the {kind} model, KL(relatum ‖ concept) tells apart {forward} of {compared} pairs of "
-        f"relations at p < .01, and frequency alone {baseline}. The two measures correlate at ρ = "
-        f"{number(figures['correlation_with_frequency'])}. The corpus covers {share(figures['coverage'])} of "
-        "the noun pairs.",
+        f"Of {compared} pairs of relations, KL(relatum ‖ concept) tells {forward} apart at p < .01, the "
+        f"reverse {reverse}, and frequency alone {baseline}.",
         figures,
         sections,
     )
@@ -146,8 +146,8 @@ def _tests(found: pd.DataFrame, measure: str) -> pd.DataFrame:
     for (first, a), (second, b) in combinations(found.groupby("relation")[measure], 2):
         u, p = mannwhitneyu(a, b)
         p = 1.0 if np.isnan(p) else p  # Every value ties.
-        rows.append([first, second, p < ALPHA, a.median(), b.median(), u / (len(a) * len(b)), p])
-    names = ["first", "second", "significant", "first_median", "second_median", "effect_size", "p"]
+        rows.append([first, second, p < ALPHA, u / (len(a) * len(b)), p, a.median(), b.median()])
+    names = ["first", "second", "significant", "effect_size", "p", "first_median", "second_median"]
     return pd.DataFrame(rows, columns=names)
 
 

@@ -13,8 +13,8 @@ from evaluation.findings.wording import share
 from modeling.composition.examples import unit_rows, word_vectors
 from modeling.files import Progress
 from modeling.morphology import spelling
-from modeling.morphology.functions import FEWEST_PAIRS, Affixes, learnable
-from modeling.morphology.pairs import MOST_WORDS, Pair, found_in, label
+from modeling.morphology.functions import FEWEST_PAIRS, MOST_WORDS, Affixes, learnable, own_affixes
+from modeling.morphology.pairs import Pair, in_lexicon, label, observed
 from modeling.registry.entry import MOST_DIMS
 from modeling.registry.morphology import AFFIX_MEASURES
 from modeling.scorers import affix as scorer
@@ -41,7 +41,11 @@ def affixes(
     if pairs is None and space.language != "en":
         raise UserError("The spelling rules are for English. Give a table of pairs, with their affixes.")
     rng = np.random.default_rng(seed)
-    given = pd.DataFrame(found_in(space), columns=list(Pair._fields)) if pairs is None else pairs
+    given = (
+        pd.DataFrame(observed(space, in_lexicon(space)), columns=list(Pair._fields))
+        if pairs is None
+        else pairs
+    )
     rows = _prepared(given, space)
     known = rows[rows["problem"] == ""]
     held = _held_out(known, space, rng, progress)
@@ -61,7 +65,8 @@ def affixes(
     ours, stem = summary.iloc[0], summary.iloc[-1]
     sections = [_methods(summary), _by_affix(cosines), Section("Held-out pairs", cosines)]
     if forms is not None:
-        sections.insert(0, _novel(list(forms["text"]), Affixes(space, learnable(_pairs(known))), progress))
+        learned = own_affixes(space) if pairs is None else Affixes(space, learnable(_pairs(known)))
+        sections.insert(0, _novel(list(forms["text"]), learned, progress))
     untested = rows[~rows.index.isin(held.index) & (rows["test"] | (rows["problem"] != ""))]
     if len(untested):
         reasons = untested["problem"].replace("", f"fewer than {FEWEST_PAIRS} other pairs with the affix")
@@ -129,7 +134,7 @@ def _cosines(space: VectorSpace, held: pd.DataFrame, method: str) -> np.ndarray:
     return np.einsum("ij,ij->i", np.stack(list(held[method])), word_vectors(space, list(held["derivative"])))
 
 
-def _median_ranks(space: VectorSpace, held: pd.DataFrame) -> list[float]:
+def _median_ranks(space: VectorSpace, held: pd.DataFrame) -> list[int]:
     """Of the observed derivative among each vector's neighbours, the stem apart."""
     words = unit_rows(dense(space.vectors[:MOST_WORDS])).astype(np.float32)
     own = [
@@ -137,11 +142,11 @@ def _median_ranks(space: VectorSpace, held: pd.DataFrame) -> list[float]:
         for pair in held[["stem", "derivative"]].to_numpy()
     ]
 
-    def median(method: str) -> float:
+    def median(method: str) -> int:
         nearer = np.stack(list(held[method])) @ words.T > _cosines(space, held, method)[:, None]
         nearer = np.pad(nearer, [(0, 0), (0, 1)])  # A column for the words that are not searched.
         np.put_along_axis(nearer, np.minimum(own, len(words)), False, axis=1)
-        return float(np.median(1 + nearer.sum(axis=1)))
+        return int(np.median(1 + nearer.sum(axis=1)))
 
     return list(map(median, METHODS))
 
@@ -150,7 +155,8 @@ def _methods(summary: pd.DataFrame) -> Section:
     about = (
         "The function is weighted addition, corrected by a shared matrix and by the affix’s own. A separate "
         "function is the affix’s matrix alone. Addition adds the mean of the affix’s derivatives to the "
-        "stem. The rank is the observed word’s among the vector’s neighbours, the stem apart."
+        "stem. The rank is the observed word’s among the vector’s neighbours, the stem apart, over up to "
+        f"{MOST_SEARCHED:,} pairs."
     )
     bars = {
         "type": "bar",
@@ -188,7 +194,5 @@ def _novel(texts: list[str], learned: Affixes, progress: Progress) -> Section:
         )
         table[measure] = pd.Series([score.value for score in scores], dtype=float)
     table.insert(2, "nearest_words", table["text"].map(nearest))
-    about = (
-        "Higher is more plausible by every measure, so entropy has a minus sign. Every pair was learned from."
-    )
+    about = "Higher is more plausible by every measure, so entropy has a minus sign."
     return Section("Novel forms", table, about)
