@@ -1,6 +1,6 @@
 """Fits and power estimates as tables of text, for pages and commands alike. Loads no numeric library."""
 
-from evaluation.findings.wording import figure, listed, number, pvalue, share, share_interval
+from evaluation.findings.wording import figure, listed, number, pvalue, share
 from evaluation.plain import Row
 from evaluation.reports.tables import ESTIMATES, Column, Grid, Table
 
@@ -144,7 +144,7 @@ def power_grid(result: Row) -> Grid:
 
 
 def _power(found: Row) -> str:
-    return f"{share(found['power'])} ({share_interval(found['ci'])})"
+    return f"{share(found['power'])} ({' to '.join(map(share, found['ci']))})"
 
 
 def fit_text(fit: Row) -> str:

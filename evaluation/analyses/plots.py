@@ -1,6 +1,8 @@
 """Charts of condition means, random effects and power."""
 
-from evaluation.charts import GREY, Chart, chart, error_bars
+from itertools import cycle
+
+from evaluation.charts import GREY, SYMBOLS, Chart, chart, error_bars
 from evaluation.findings.wording import figure, highest_and_lowest
 from evaluation.panels import Panel
 from evaluation.plain import Row
@@ -51,9 +53,10 @@ def random_effects(effects: Row) -> list[Panel]:
                 "y": [values[level] for _, level in ranked],
                 "text": [level for _, level in ranked],
                 "mode": "markers",
+                "marker": {"symbol": symbol},
                 "hovertemplate": "%{text}: %{y:.3f}",
             }
-            for effect, values in columns.items()
+            for (effect, values), symbol in zip(columns.items(), cycle(SYMBOLS))
         ]
         label = f"Random effects by {group}"
         low, high = figure(min(first.values())), figure(max(first.values()))
@@ -72,7 +75,8 @@ def power(result: Row) -> list[Panel]:
 
 def _power_curves(result: Row, term: str) -> Chart:
     traces = []
-    for items in dict.fromkeys(point["items"] for point in result["points"]):
+    sizes = dict.fromkeys(point["items"] for point in result["points"])
+    for items, symbol in zip(sizes, cycle(SYMBOLS)):
         points = [point for point in result["points"] if point["items"] == items]
         powers = [point["terms"][term]["power"] for point in points]
         traces.append(
@@ -81,6 +85,7 @@ def _power_curves(result: Row, term: str) -> Chart:
                 "x": [point["participants"] for point in points],
                 "y": powers,
                 "mode": "lines+markers",
+                "marker": {"size": 8, "symbol": symbol},
                 "error_y": error_bars(powers, [point["terms"][term]["ci"] for point in points]),
             }
         )

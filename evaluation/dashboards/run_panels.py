@@ -127,6 +127,23 @@ def residuals(model: Row) -> Panel | None:
     )
 
 
+def comparisons_sentence(result: Row) -> str:
+    reliable, pairs = sum(bool(pair["winner"]) for pair in result["comparisons"]), len(result["comparisons"])
+    if pairs == 1:
+        return "The difference is reliable." if reliable else "The difference is inconclusive."
+    return f"{reliable or 'None'} of the {pairs} differences {'are' if reliable > 1 else 'is'} reliable."
+
+
+def added_sentence(result: Row) -> str:
+    """Of the tests against the controls alone."""
+    tests = [test for test in result["nested"] if test["kind"] == "controls"]
+    controls = listed(list(dict.fromkeys(name for test in tests for name in test["baseline"])))
+    beyond = f" beyond {controls}" if controls else ""
+    if adding := [test["model"] for test in tests if test["adds"] and test["estimate"] > 0]:
+        return f"The score of {listed(adding)} predicts the human data{beyond}."
+    return f"No model’s score is shown to predict the human data{beyond}."
+
+
 def model_sentence(result: Row, model: Row) -> str:
     key = result["measure"]
     if model[key] is None:

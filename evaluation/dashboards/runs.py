@@ -20,6 +20,8 @@ def page(result: Row, sample: Row) -> Row:
         "label_board": figures.leaderboard(result, "accuracy") if result["folds"] and not by_labels else None,
         "board_chart": run_charts.leaderboard(result),
         "comparisons": sorted(comparisons, key=lambda pair: (place[pair["first"]], place[pair["second"]])),
+        "comparisons_sentence": run_panels.comparisons_sentence(result),
+        "added_sentence": run_panels.added_sentence(result),
         "has_williams": any(pair["p_williams"] is not None for pair in comparisons),
         "minimal_pairs": sorted(
             ({"model": model["name"], **found} for model in models for found in model["minimal_pairs"]),

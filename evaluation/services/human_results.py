@@ -36,7 +36,8 @@ def _for_the_page(study: Study) -> dict[str, Any]:
     from evaluation.services.tables import as_json
 
     data = human.load(study)
-    return describe(study, data) | {"first_stimuli": as_json(people.stimulus_table(data).head(SHOWN_ROWS))}
+    by_item = people.stimulus_table(data).iloc[data.item.argsort(kind="stable")[:SHOWN_ROWS]]
+    return describe(study, data) | {"first_stimuli": as_json(by_item)}
 
 
 def current(study: Study) -> HumanResult:

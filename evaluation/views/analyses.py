@@ -78,6 +78,7 @@ def power(request: HttpRequest, pk: int) -> HttpResponseBase:
         )
         if form.is_valid():
             return redirect(power.start(study=study, settings=form.settings()))
+        context["stale"] = shown and shown.settings.get("design", form.design) != form.design
     if shown and (result := shown.result):
         context["grid"] = display.power_grid(result)
         context["curves"] = plots.power(result)

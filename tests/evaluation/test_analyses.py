@@ -163,6 +163,9 @@ def test_power_of_a_draft_is_split_into_parts(make_study, sign_in):
     assert few < many == 1
     assert "True means of the ratings: a = 3.06; b = 4.00." in page.text
     assert page.context["form"]["mean_1"].initial == 4
+    assert "is stale" not in page.text
+    study.stimulus_set.stimuli.filter(condition="a").update(condition="c")
+    assert "is stale" in client.get(reverse("power", args=[study.pk])).text
 
 
 def test_power_from_a_pilot_falls_to_chance_without_its_effect(rated_study):

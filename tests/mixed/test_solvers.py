@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from evaluation.stats.mixed import fit, system
+from evaluation.stats.mixed import fit, logit, system
 from evaluation.stats.mixed import layout as layouts
 from evaluation.stats.mixed.design import Design
 from evaluation.stats.mixed.formula import parse
@@ -62,6 +62,17 @@ def test_eliminating_items_with_their_stimuli_changes_no_result(ratings, respons
     assert together.term("score")["ci"] == pytest.approx(apart.term("score")["ci"], abs=1e-4)
     for name, effects in apart.random_effects().items():
         np.testing.assert_allclose(together.random_effects()[name], effects, atol=1e-4)
+
+
+def test_iterating_towards_the_modes_changes_no_result(ratings, monkeypatch):
+    formula = "likert ~ verb + (1 + verb | participant) + (1 | item)"
+    factored = fit(ratings, formula, family="ordinal")
+
+    monkeypatch.setattr(logit, "ITERATE_FROM", 0)
+    iterated = fit(ratings, formula, family="ordinal")
+
+    assert iterated.loglik == pytest.approx(factored.loglik)
+    assert iterated.fixed[0]["ci"] == pytest.approx(factored.fixed[0]["ci"], abs=1e-4)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "ordinal"])

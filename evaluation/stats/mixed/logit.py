@@ -7,6 +7,7 @@ normal. A binomial model is the case of one threshold, fixed at 0. At the modes 
 """
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from .design import Design
 from .layout import Loadings
@@ -19,6 +20,7 @@ MODE_TOLERANCE = 1e-8
 MODE_STEPS = 100
 SMALL_STEP = 0.01
 NEAR = 1e-3  # Within this distance of a point, its factorisation serves for Newton's steps.
+ITERATE_FROM = 1000  # From this order of the dense system, iterating costs less than factoring again.
 NO_INFORMATION = 1e-3  # Curvature of the deviance along which the estimates are running to infinity.
 FAR = 300.0  # A logit that stands for infinity, and whose exponential is still finite.
 
@@ -94,10 +96,14 @@ class LogitPoint:
         """Newton's method. Factoring is the costly part, so a factor is kept while steps shrink fast."""
         self._set_modes(v, self.modes)
         factor = near.factor if near and np.abs(near.parameters - self.parameters).max() < NEAR else None
+        guide = near.factor if near and self.model.layout.m >= ITERATE_FROM else None
         last_size = np.inf
         for _ in range(MODE_STEPS):
-            factor = factor or Factorisation(self.model.layout, v, self.likelihood.weights)
-            step = factor.solve(v.to_effects(self.likelihood.score) - self.modes)
+            slope = v.to_effects(self.likelihood.score) - self.modes
+            step = self._iterated_step(v, slope, guide) if guide and not factor else None
+            if step is None:
+                factor = factor or Factorisation(self.model.layout, v, self.likelihood.weights)
+                step, guide = factor.solve(slope), guide and factor
             size = np.abs(step).max() * max(1, np.abs(v.values).mean())
             modes, ceiling = self.modes, self.penalised + 1e-6
             self._set_modes(v, modes + step)
@@ -109,6 +115,15 @@ class LogitPoint:
                 factor = None
             last_size = size
         raise np.linalg.LinAlgError("The random effects' modes were not found.")
+
+    def _iterated_step(self, v: Loadings, slope: np.ndarray, guide: Factorisation) -> np.ndarray | None:
+        """H^-1 slope by conjugate gradients, guided by an older factor; None if that is too unlike H."""
+        weights, shape = self.likelihood.weights, (len(slope),) * 2
+        system = LinearOperator(shape, lambda u: u + v.to_effects(weights * v.to_rows(u)), dtype=float)
+        step, failed = cg(
+            system, slope, rtol=0.03, maxiter=15, M=LinearOperator(shape, guide.solve, dtype=float)
+        )
+        return None if failed else step
 
     def _set_modes(self, v: Loadings, modes: np.ndarray) -> None:
         self.modes = modes
