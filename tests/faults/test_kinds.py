@@ -28,4 +28,7 @@ def test_each_kind_of_job_killed_twice_ends_as_if_it_never_was(tmp_path, shared_
     said = json.loads((tmp_path / "outcomes.json").read_text())
     assert set(said["killed"]) == set(handlers()), "Give each kind of job a line in tests/faults/kinds.py"
     assert "Traceback" not in done.stderr
-    assert said["troubled"] == pytest.approx(said["calm"], rel=1e-4, abs=1e-6)
+    assert said["troubled"] == {
+        name: pytest.approx(value, rel=1e-4, abs=1e-6) if isinstance(value, float) else value
+        for name, value in said["calm"].items()
+    }
