@@ -71,7 +71,7 @@ def test_pairs_need_two_content_words(toy):
     )
 
     assert pairs.observed(space, pairs.in_lexicon(space)) == [("teach", "-er", "teacher")]
-    assert ("teach", "-able", "teachable") in pairs.in_lexicon(space)
+    assert ("teach", "un-", "unteach") in pairs.in_lexicon(space)
 
 
 def test_novel_forms_get_the_planted_vectors_and_suit_their_own_affix(planted, monkeypatch):
