@@ -25,17 +25,18 @@ def figures(result: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def grid(section: dict[str, Any], most: int) -> Grid:
-    """The first `most` rows, with the columns of words before those of numbers."""
+    """The first `most` rows, with the columns of words before those of numbers, and none that is empty."""
     names, data = section["table"]["columns"], section["table"]["data"]
     shown = data[:most]
     numeric = [any(type(row[i]) in (int, float) for row in shown) for i in range(len(names))]
-    order = sorted(range(len(names)), key=numeric.__getitem__)
+    used = [i for i in range(len(names)) if not data or any(row[i] not in (None, "") for row in data)]
+    order = sorted(used, key=numeric.__getitem__)
     return Grid(
         section["title"],
         [heading(names[i]) for i in order],
         [[cell(names[i], row[i]) for i in order] for row in shown],
         f"The first {most} of {len(data):,} rows." * (len(data) > most),
-        labels=numeric.count(False),
+        labels=sum(not numeric[i] for i in order),
     )
 
 

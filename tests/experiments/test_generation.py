@@ -125,3 +125,5 @@ def test_two_spaces_without_phrases_need_only_word_classes(tmp_path):
         run("translation", **spaces, dictionary=dictionary.drop(columns="pos"), phrases=phrases)
     with pytest.raises(UserError, match="Only 0 of the dictionary's pairs"):
         run("translation", **spaces, dictionary=DICTIONARY, phrases=phrases)
+    with pytest.raises(UserError, match="the same space"):
+        run("translation", **dict.fromkeys(spaces, spaces["source"]), dictionary=dictionary, phrases=phrases)

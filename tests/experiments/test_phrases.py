@@ -139,7 +139,7 @@ def test_order_is_predicted_for_an_adjective_never_seen_in_a_stack(space):
     outcome = run("adjective-order", space=space, phrases=pd.DataFrame(rows, columns=["phrase", "rating"]))
     each = section(outcome, "Each phrase")
 
-    assert each["preferred"][:3].tolist() == ["big purple car", "Big purple car", "tiny purple hats"]
+    assert each["predicted"][:3].tolist() == ["big purple car", "Big purple car", "tiny purple hats"]
     assert each["probability"][:2].sum() == pytest.approx(1)
     assert each["not_covered"][-2:].tolist() == ["not in the space: wuggy", "has 2 words, not 3"]
     # Of the two pairs that are not tied, people reverse one.

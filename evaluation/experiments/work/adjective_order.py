@@ -119,7 +119,7 @@ def _on_table(composing: Composing, phrases: pd.DataFrame, weights: np.ndarray) 
     stacks = [labels[row] for row in rows]
     margins = _margins(composing, stacks, order.log_odds(order.cosines(composing, stacks), weights))
     given = [tuple(text.words(phrase)) for phrase in table["phrase"][rows]]
-    table.loc[rows, "preferred"] = [
+    table.loc[rows, "predicted"] = [
         " ".join(words if margin >= 0 else order.swapped(words))
         for words, margin in zip(given, margins[MODEL], strict=True)
     ]
@@ -131,7 +131,7 @@ def _on_table(composing: Composing, phrases: pd.DataFrame, weights: np.ndarray) 
     if "rating" in table:
         if rated := _on_ratings(stacks, margins, table["rating"].to_numpy()[rows]):
             figures["accuracy_on_ratings"] = rated.table["accuracy"][0]
-            return Outcome(_summary(rated, "the orders that people prefer"), figures, [rated, *sections])
+            return Outcome(_summary(rated, "people’s preferred orders"), figures, [rated, *sections])
         conclusion += " None is rated differently in its two orders, so the ratings test nothing."
     return Outcome(conclusion, figures, sections)
 
@@ -155,7 +155,7 @@ def predict(
     parts = {"cosine_to": order.PARTS, "right_order": right, "wrong_order": wrong, "weight": weights}
     sentence = "The mean cosine between a composed phrase and each of its parts, and its weight in the model."
     return Outcome(
-        f"{own.conclusion} {_summary(corpus, 'the corpus’s held-out orders')}".strip(),
+        own.conclusion or _summary(corpus, "the corpus’s held-out orders"),
         {**own.figures, "accuracy_on_corpus": corpus.table["accuracy"][0]},
         [*own.sections, *sections, Section("What the model uses", pd.DataFrame(parts), sentence)],
     )

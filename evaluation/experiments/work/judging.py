@@ -65,7 +65,9 @@ def accuracies(correct: Mapping[str, np.ndarray], cluster: ArrayLike) -> pd.Data
     credits = np.column_stack(list(correct.values())).astype(float)
     ends = [draws.interval() or (np.nan, np.nan) for draws in bootstrap(cluster, mean_of(credits))]
     low, high = np.array(ends).T
-    return pd.DataFrame({"method": list(correct), "accuracy": credits.mean(axis=0), "from": low, "to": high})
+    return pd.DataFrame(
+        {"method": list(correct), "accuracy": credits.mean(axis=0), "95% from": low, "to": high}
+    )
 
 
 def accuracy_chart(table: pd.DataFrame) -> Chart:
@@ -75,7 +77,7 @@ def accuracy_chart(table: pd.DataFrame) -> Chart:
         "y": table["method"].tolist(),
         "mode": "markers",
         "marker": {"size": 10},
-        "error_x": error_bars(points, table[["from", "to"]].to_numpy().tolist()),
+        "error_x": error_bars(points, table[["95% from", "to"]].to_numpy().tolist()),
         "hovertemplate": "%{x:.1%}<extra></extra>",
     }
     return chart(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from composes_web.errors import UserError
 from evaluation.charts import GREY, SYMBOLS, chart
 from evaluation.experiments.entry import Outcome, Section
 from evaluation.experiments.work import judging
@@ -128,6 +129,8 @@ def translate(
     cache: Path | None,
     progress: Progress,
 ) -> Outcome:
+    if source.folder == target.folder:
+        raise UserError("The source and the target are the same space. Choose one for each language.")
     progress(0, "Reading the dictionary")
     classes = (CLASSES.get(each.lower().rstrip("."), "") for each in judging.filled(dictionary, "class"))
     listed = list(map(Entry, dictionary["source"], dictionary["target"], classes))
