@@ -58,13 +58,16 @@ def cluster(vectors: Matrix, count: int, seed: int = 0) -> np.ndarray:
     if count > size:
         raise UserError(f"The space covers {size:,} of the words, which is too few for {count:,} clusters.")
     cosines, rng = dense(vectors @ vectors.T), np.random.default_rng(seed)
-    groups = [(np.arange(size), *_bisect(cosines, rng))]
+    # Lists come sorted by category, and ties between rows with nothing in common must not follow that.
+    shuffled = rng.permutation(size)
+    groups = [(shuffled, *_bisect(cosines[np.ix_(shuffled, shuffled)], rng))]
     while len(groups) < count:
         members, _, side = groups.pop(int(np.argmax([gain for _, gain, _ in groups])))
         for half in (members[side == 0], members[side == 1]):
             groups.append((half, *_bisect(cosines[np.ix_(half, half)], rng)))
     numbers = np.zeros(size, np.intp)
-    for number, (members, _, _) in enumerate(sorted(groups, key=lambda group: (-len(group[0]), group[0][0]))):
+    groups.sort(key=lambda group: (-len(group[0]), group[0].min()))
+    for number, (members, _, _) in enumerate(groups):
         numbers[members] = number
     return numbers
 

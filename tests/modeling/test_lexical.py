@@ -97,6 +97,12 @@ def test_a_bisection_is_a_local_optimum_of_the_summed_cosines(seed, size):
     assert all(quality(sides ^ moved) <= quality(sides) + 1e-8 for moved in np.eye(size, dtype=int))
 
 
+def test_the_order_of_a_list_does_not_reveal_its_categories():
+    purities = [purity(cluster(np.eye(60), 2, seed), [0] * 30 + [1] * 30) for seed in range(5)]
+
+    assert np.mean(purities) < 0.65
+
+
 def test_categorisation_recovers_planted_groups(toy):
     noise = np.random.default_rng(0).normal(size=(4, 5, 4)) / 10
     rows = {f"w{group}{n}": np.eye(4)[group] + noise[group, n] for group, n in product(range(4), range(5))}
