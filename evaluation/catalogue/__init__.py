@@ -28,6 +28,7 @@ class File:
     separator: str = ""
     sheet: str = ""
     header: bool = True
+    escaped: bool = False  # Its cells still hold XML's entities, such as &apos;.
     columns: list[str] = field(default_factory=list)  # names to use in place of the header's
     without: dict[str, list[str]] = field(default_factory=dict)  # rows to drop, by a column's values
     constants: dict[str, str] = field(default_factory=dict)  # columns to add
@@ -72,7 +73,7 @@ class Dataset:
 
     @property
     def attribution(self) -> str:
-        return f"{self.credit}. Licence: {self.licence}."
+        return f"{self.credit.removesuffix('.')}. Licence: {self.licence}."
 
     @property
     def may_be_republished(self) -> bool:

@@ -1,6 +1,7 @@
 """From a set's files to its ratings."""
 
 import hashlib
+import html
 import json
 import re
 from collections.abc import Sequence
@@ -57,6 +58,8 @@ def _read(file: File, data: bytes) -> Table:
         table = LAYOUTS[file.layout](data)
     else:
         table = read_table(data, header=file.header, sheet=file.sheet, separator=file.separator)
+    if file.escaped:
+        table.cells = {name: list(map(html.unescape, cells)) for name, cells in table.cells.items()}
     if file.columns:
         table.cells = dict(zip(file.columns, table.cells.values(), strict=True))
     for column, unwanted in file.without.items():

@@ -137,11 +137,15 @@ def comparisons_sentence(result: Row) -> str:
 def added_sentence(result: Row) -> str:
     """Of the tests against the controls alone."""
     tests = [test for test in result["nested"] if test["kind"] == "controls"]
-    controls = listed(list(dict.fromkeys(name for test in tests for name in test["baseline"])))
-    beyond = f" beyond {controls}" if controls else ""
-    if adding := [test["model"] for test in tests if test["adds"] and test["estimate"] > 0]:
-        return f"The score of {listed(adding)} predicts the human data{beyond}."
-    return f"No model’s score is shown to predict the human data{beyond}."
+    adding: dict[str, list[str]] = {}
+    for test in tests:
+        if test["adds"] and test["estimate"] > 0:
+            adding.setdefault(listed(test["baseline"]), []).append(test["model"])
+    sentences = [
+        f"The score of {listed(names)} predicts the human data{controls and f' beyond {controls}'}."
+        for controls, names in adding.items()
+    ]
+    return " ".join(sentences) or "No model’s score is shown to predict the human data beyond the controls."
 
 
 def model_sentence(result: Row, model: Row) -> str:

@@ -40,11 +40,11 @@ def execute(attempt: Attempt, run_id: int) -> None:
 
     controlled = run.nested and data.task.paired
     setups = runs.setups_of(run.model_names, data.task)
-    # Beside a head, every model is judged on the test split. With labels, that is so in any run.
+    # Beside a head, every model is judged on the test split. By accuracy, that is so in any run.
     split = (
         any(s.model.needs == "ratings" and not s.settings.get("study") for s in setups)
         and has_test_split(data.stimuli)
-        and not data.labels
+        and not data.judged_by_labels
     )
     shown = (data.stimuli["split"] == "test").to_numpy() if split else None
     stimuli, memory = stimuli_of(data, study), _memory(run)
@@ -100,7 +100,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
         )
 
 
-def _of_anchors(data: HumanData, models: dict[str, Scored], seed: int) -> tuple[Row, pd.DataFrame]:
+def _of_anchors(data: HumanData, models: dict[str, Scored], seed: int) -> tuple[Row | None, pd.DataFrame]:
     """Their figures, and their rows of the table of scores."""
     scores = score_columns(models)
     return picked.anchor_figures(data, scores[list(models)], seed), pd.concat(

@@ -105,10 +105,11 @@ def test_lexical_folds_hold_quantifier_pairs_out_too():
         }
 
 
+@pytest.mark.parametrize("kind", [Kind.LIKERT, Kind.YES_NO])
 def test_beside_a_head_every_model_is_judged_on_the_test_split(
-    rated_study, known_models, finished_run, sign_in
+    rated_study, known_models, finished_run, sign_in, kind
 ):
-    study = rated_study()
+    study = rated_study(kind=kind)
     for stimulus in study.stimulus_set.stimuli.all():
         split = "TEST" if int(stimulus.item) > 10 else "Training"
         study.stimulus_set.stimuli.filter(pk=stimulus.pk).update(extra={"Split": split})
@@ -120,6 +121,7 @@ def test_beside_a_head_every_model_is_judged_on_the_test_split(
     page = sign_in("viewer").get(run.get_absolute_url()).text
     assert "Trained on 20 stimuli of the set’s training and dev splits, and scored on 12 of its test" in page
     assert "every figure is for the test split alone" in page
+    assert run.summary[0]["model"] == "encoder (test split)"
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,16 @@
 
 import gzip
 import json
+import re
 
 import pandas as pd
 import pytest
 from scipy import stats
 
+from evaluation.catalogue import get_dataset
+from evaluation.catalogue.fetching import fetch
+from evaluation.catalogue.reading import read_dataset
+from modeling.files import quiet
 from tests.support.published import SETS, import_published
 from tests.support.site import Site
 
@@ -99,3 +104,12 @@ def test_sicks_labels_are_tested_on_its_test_split(evaluated, shared_data):
     assert result["baselines"][0]["accuracy"] == pytest.approx((test["entailment_label"] == "NEUTRAL").mean())
     tested = scores.dropna(subset="overlap_label")
     assert models["overlap"]["accuracy"] == pytest.approx((tested["overlap_label"] == tested["label"]).mean())
+
+
+def test_rtes_texts_hold_no_xml_entities(shared_data):
+    dataset, folder = get_dataset("snow2008-rte"), str(shared_data / "judgments")
+
+    ratings = read_dataset(dataset, fetch(dataset, folder=folder, server="", progress=quiet))
+
+    texts = " ".join(f"{row.text} {row.text2}" for row in ratings.stimuli.rows)
+    assert "Monday's 4-2 defeat" in texts and not re.search(r"&#?\w+;", texts)
