@@ -1,7 +1,7 @@
 """Filling a slot from a space: near or far words, matched words, or phrases that its corpus lacks."""
 
 import random
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from modeling.corpora import tagger
 from modeling.spaces.lookup import read_texts
 from modeling.spaces.store import VectorSpace
 
-MAX_ANCHORS = 5_000
-CANDIDATES = 5_000  # The commonest words of a class. Far and unattested words come from the first fifth.
+MAX_ANCHORS = 2_000
+CANDIDATES = 20_000  # The commonest words of a class.
+COMMON = 500  # Far and unattested words are drawn from this many.
 _CLASSES = {
     "noun": ("noun", "NN"),
     "verb": ("verb", "VB"),
@@ -83,24 +84,22 @@ class Filler:
         if reading.obstacle:
             raise UserError(f"“{anchor[:60]}” is not covered ({reading.obstacle}).")
         head, vector = reading.labels[-1], np.sum([space.unit(label) for label in reading.labels], axis=0)
-        usual = _class_of(head) if space.language == "en" else ""
+        tag = tagger.usual_tag(head, tagger.lexicon())
+        usual = next((name for name, (_, own) in _CLASSES.items() if tag.startswith(own)), "")
         words, rows, zipfs, lengths, vectors = self._candidates(fill.word_class or usual, fill.among)
         cosines = vectors @ (vector / (np.linalg.norm(vector) or 1)).astype(np.float32) / space.norms[rows]
-        others = np.flatnonzero(~np.isin(words, [anchor, *reading.labels]))
-        common = others if fill.among else others[: CANDIDATES // 5]
+        others = np.flatnonzero(~np.isin(rows, [space.index.get(label, -1) for label in reading.labels]))
+        common = others if fill.among else others[:COMMON]
         if fill.kind == "near":
             best = others[np.argsort(-cosines[others], kind="stable")]
         elif fill.kind == "matched":
-            if not (zipf := self._zipf(head)):
-                raise UserError(f"the space does not know how frequent “{head}” is.")
-            # A letter more or less costs as much as twice the frequency.
-            gaps = np.abs(zipfs - zipf) + np.log10(2) * np.abs(lengths - len(anchor))
-            best = others[np.argsort(gaps[others], kind="stable")]
+            best = others[self._matches(anchor, zipfs[others], lengths[others], fill.count)]
         elif fill.kind == "far":
             farthest = common[np.argsort(cosines[common], kind="stable")]
             best = self._draw(fill, anchor, farthest[: max(fill.count, len(common) // 10)])
         else:
-            best = self._draw(fill, anchor, common[~np.isin(rows[common], self._attested(fill, head))])
+            unseen = others[~self._attested(fill, head, rows[others])]
+            best = self._draw(fill, anchor, unseen[:COMMON])
         if len(best) < fill.count:
             raise UserError(f"the space has only {len(best)} such words for “{anchor[:60]}”.")
         figures = {"zipf": zipfs} if fill.kind == "matched" else {"cosine": cosines}
@@ -108,6 +107,19 @@ class Filler:
             (str(words[at]), {f"{fill.name}_{name}": f"{values[at]:.3f}" for name, values in figures.items()})
             for at in best[: fill.count]
         ]
+
+    def _matches(self, word: str, zipfs: np.ndarray, lengths: np.ndarray, count: int) -> np.ndarray:
+        """The places of words within a letter and a factor of two in frequency, closest first."""
+        label = self.space.resolve([word]).get(word, word)
+        if " " in word or not (zipf := self._zipf(label)):
+            raise UserError(f"the space does not know how frequent “{word[:60]}” is.")
+        doublings, letters = np.abs(zipfs - zipf) / np.log10(2), np.abs(lengths - len(word))
+        close = np.flatnonzero((doublings <= 1) & (letters <= 1))
+        if len(close) < count:
+            raise UserError(
+                f"too few words come within a letter of “{word[:60]}”, and half to twice its frequency."
+            )
+        return close[np.argsort((doublings + letters)[close], kind="stable")]
 
     def _draw(self, fill: Fill, anchor: str, places: np.ndarray) -> np.ndarray:
         rng = random.Random(f"{self.seed} {fill.name} {anchor}")
@@ -123,5 +135,17 @@ class Filler:
         places = tuple(pairs[::-1] if side == "before" else pairs)
         return sparse.csr_array((np.ones(pairs.shape[1]), places), (len(self.space.words),) * 2)
 
-    def _attested(self, fill: Fill, head: str) -> np.ndarray:
-        return self._pairs(fill.side)[[self.space.index[head]]].indices
+    @cached_property
+    def _column_rows(self) -> np.ndarray:
+        return np.array([self.space.index.get(word, -1) for word in self.space.part("columns")])
+
+    def _attested(self, fill: Fill, head: str, rows: np.ndarray) -> np.ndarray:
+        """Which of `rows` form a phrase with `head`, or come near it, as in "brown church mouse"."""
+        space, row = self.space, self.space.index[head]
+        found = np.isin(rows, self._pairs(fill.side)[[row]].indices)
+        if space.has("counts") and space.manifest["recipe"]["contexts"] == "window":
+            counts = space.part("counts")
+            found |= np.isin(rows, self._column_rows[counts[[row]].indices])
+            for column in np.flatnonzero(self._column_rows == row) if len(rows) else ():
+                found |= counts[rows, np.full(len(rows), column)] > 0
+        return found

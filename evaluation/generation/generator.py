@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from composes_web.counting import counted
 from composes_web.errors import UserError
-from composes_web.tables import clean_text
 from evaluation.generation import MAX_SEED, sampling
 from evaluation.generation.phrases import plain
 from evaluation.generation.slots import Pattern
@@ -31,7 +30,7 @@ class Generator:
         if not 0 <= seed <= MAX_SEED:
             raise UserError(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
         self.template = read = read_template(template)
-        self.source, self.seed = clean_text(template), seed
+        self.source, self.seed = "\n".join(template.replace("\0", "").splitlines()), seed
         self._sizes = [
             len(words.rows) - draw
             for words, endings in zip(read.lists, read.draws, strict=True)

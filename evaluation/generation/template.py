@@ -16,7 +16,7 @@ from judgments.importing.stimuli import FIELDS
 MAX_CHARACTERS = 1_000_000
 MAX_SLOTS = 100
 MAX_FILL = 100
-LINES = ("text", "text2", "context", "expected", "logic", "between")
+LINES = ("text", "text2", "context", "expected", "logic", "between", "language")
 AUXILIARIES = ("be", "have", "do")
 _SYNONYMS = {"sentence": "text", "text1": "text", "premise": "text", "hypothesis": "text2"}
 _KEYWORDS = (*LINES, "list", "factor", "fill")
@@ -59,6 +59,7 @@ class Template:
     lists: list[Words] = field(default_factory=list)
     factors: list[Words] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
+    english: bool = True
     names: set[str] = field(default_factory=set)
     logic: list[Pattern] = field(default_factory=list)
     between: list[str] = field(default_factory=list)
@@ -168,6 +169,8 @@ class _Reader:
             raise UserError(f"a fill gives 1 to {MAX_FILL} words.")
         if kind == "unattested" and not (side in ("before", "after") and (word_class or found[6])):
             raise UserError("say what goes where, as in “unattested adjective before noun”.")
+        if kind != "unattested" and anchor in CLASSES:
+            word_class = word_class or anchor
         self.used.setdefault(anchor, line)
         among = tuple(dict.fromkeys(filter(None, _split(found[6] or "", ","))))
         return Fill(line, name, int(count or 1), kind, word_class, side, anchor, among)
@@ -183,6 +186,8 @@ class _Reader:
             template.lines[keyword] = self.pattern(line, written)
         if keyword == "logic":
             template.logic = [read_pattern(part) for part in _split(written, ",")]
+        if keyword == "language":
+            template.english = bool(re.match(r"en(g|glish)?\b", written.lower().replace("_", "-")))
         if keyword == "between":
             template.between = list(dict.fromkeys(name.strip("{}") for name in _split(written.lower(), ",")))
             self.used |= dict.fromkeys(template.between, line)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from composes_web.errors import UserError
 from evaluation.generation import english, logic
 from evaluation.generation.phrases import finish, inflect, number_of, plain
-from evaluation.generation.slots import FORMS, Pattern, Slot
+from evaluation.generation.slots import ARTICLE, FORMS, Pattern, Slot
 from evaluation.generation.template import Fill, Template
 from judgments.design.spec import RULE_DERIVED, SOURCE
 from judgments.importing.stimuli import MAX_TEXT, StimulusRow
@@ -36,7 +36,8 @@ class Writer:
         lines = self.template.lines
         for name, column in (("text", "bracketing"), ("text2", "bracketing2"), ("context", "")):
             if name in lines:
-                text, bracketing = finish(self._join(lines[name]))
+                marked = self._join(lines[name])
+                text, bracketing = finish(marked if self.template.english else marked.replace(ARTICLE, ""))
                 setattr(row, name, text)
                 if column and bracketing:
                     self.extra[column] = bracketing

@@ -22,7 +22,8 @@ MOST_SHOWN = 60
 
 class GeneratorForm(forms.Form):
     template = forms.CharField(
-        widget=forms.Textarea({"rows": 20, "spellcheck": "false", "wrap": "off", "autocapitalize": "off"})
+        strip=False,
+        widget=forms.Textarea({"rows": 18, "spellcheck": "false", "wrap": "off", "autocapitalize": "off"}),
     )
     items = forms.IntegerField(
         label="Most items", min_value=1, required=False, widget=forms.NumberInput({"placeholder": "1,000"})

@@ -64,6 +64,7 @@ def test_a_fill_records_its_figure(space):
     [
         ("near x", "yak", "Line 2: “yak” is not covered"),
         ("9 near x", "dog", "only 5 such words"),
+        ("matched x", "committee", "too few words come within a letter"),
         ("near x among yak", "dog", "the space lacks yak"),
         ("unattested adjective before x", "dog", "built from a corpus"),
         ("unattested x", "dog", "say what goes where"),
@@ -78,11 +79,11 @@ def test_a_phrase_seen_even_once_is_not_unattested(tmp_path):
     usual = "The hungry dog chased a rich lawyer. The honest lawyer signed a wild letter. "
     (tmp_path / "text.txt").write_text(usual * 30 + "The wild dogs signed a lawyer.")
     corpus = annotate_corpus(tmp_path / "corpus", [tmp_path / "text.txt"], Annotation())
-    space = build_space(corpus, Recipe(dims=4), work=tmp_path / "work", target=tmp_path / "space")
+    space = build_space(corpus, Recipe(dims=4, window=1), work=tmp_path / "work", target=tmp_path / "space")
 
     assert {row.text for row in filled(space, "2 unattested adjective before x")} == {"rich", "honest"}
     assert [
-        row.text for row in filled(space, "unattested noun after x among lawyer, letter, dog", "sign")
-    ] == ["dog"]
+        row.text for row in filled(space, "unattested noun after x among lawyer, letter, dog", "chase")
+    ] == ["letter"]
     with pytest.raises(UserError, match="only 2 such words"):
         filled(space, "3 unattested adjective before x")

@@ -31,7 +31,7 @@ def test_a_template_becomes_a_launched_study(signed_in_page, live_server, transa
     page.goto(f"{live_server.url}/admin/")
     page.get_by_role("link", name="generate them").click()
     preview = page.locator("#preview")
-    expect(preview).to_contain_text("The onions were peeled by the cook.")
+    expect(preview).to_contain_text("Some old wolves fly.")
 
     page.get_by_label("Template").fill(TEMPLATE.replace("{size}", "{sise}"))
     expect(preview).to_contain_text("Did you mean “size”?")

@@ -86,6 +86,10 @@ def test_a_factor_can_name_a_form():
     assert texts(template) == [f"the deer {verb} shy" for verb in ("is", "was", "are", "were")]
 
 
+def test_another_language_keeps_its_a():
+    assert texts("language: it\ntext: vado a {x}\nlist x: Ancona") == ["vado a Ancona"]
+
+
 def test_a_second_draw_is_another_word():
     assert texts("text: {x}{x2}\nlist x: b, c, d") == ["bc", "bd", "cb", "cd", "db", "dc"]
 
