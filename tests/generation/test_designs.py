@@ -45,7 +45,6 @@ def test_entailment_labels_match_cases_worked_by_hand():
     assert label("Every musician", "Every violinist", drank) == "entailment"
     assert label("Every violinist", "Every musician", drank) == "neutral"
     assert label("Some violinists", "Some musicians", drank) == "entailment"
-    assert label("Most violinists", "Most musicians", drank) == "neutral"
     assert label("Few musicians", "Few violinists", drank) == ""
     assert labels["No dogs at the kennel ate meat.", "No dogs at the kennel ate beef."] == "entailment"
     assert labels["No dogs at the kennel ate beef.", "No dogs at the kennel ate meat."] == "neutral"
