@@ -38,7 +38,7 @@ def no_fault(lab, job):
 def job_processes_killed(lab, job):
     for attempt in (1, 3):  # While the vocabulary is chosen or counted, and while the vectors are made.
         under_way(lab, job, attempt)
-        for process in lab.job_processes():
+        for process in lab.children("worker"):
             process.kill()
 
 
@@ -47,7 +47,7 @@ def everything_killed(lab, job):
 
 
 def out_of_memory(lab, job):
-    processes = lab.job_processes()
+    processes = lab.children("worker")
     for process in processes:
         lab.limit(psutil.RLIMIT_AS, process.memory_info().vms + 2**20, [process])
     lab.ended(job, LONGEST_SECONDS)

@@ -40,18 +40,11 @@ app.conf.update(
         **_broker(),
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
-        # Redelivery is the sweep's work on both brokers, so a lost or repeated message is harmless.
-        "task_acks_late": True,
+        # Redelivery is our own work on both brokers, so a lost or repeated message is harmless.
         "task_publish_retry": False,
         "task_ignore_result": True,
-        "worker_prefetch_multiplier": 1,
-        # At the default of 4 s, a busy machine kills each new process before it has started.
-        "worker_proc_alive_timeout": 300,
-        "worker_lost_wait": 1,
         "worker_enable_remote_control": False,
         "worker_hijack_root_logger": False,
-        "worker_pool_start_method": "spawn",
-        "worker_max_memory_per_child": 2 * 2**20,  # kB; checked between jobs
     }
 )
 

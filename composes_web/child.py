@@ -45,13 +45,13 @@ def _web(host: str, port: str, application: str = "application") -> None:
     ).serve()
 
 
-def _worker(concurrency: str) -> None:
+def _worker() -> None:
     django.setup()
     from composes_web.jobs.worker import work
 
     # Celery's fear of root is about pickled messages. Ours are JSON, and hold a number.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
-    work(concurrency)
+    work()
 
 
 if __name__ == "__main__":
@@ -60,4 +60,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "web":
         _web(*sys.argv[2:])
     else:
-        _worker(*sys.argv[2:])
+        _worker()

@@ -1,4 +1,4 @@
-"""Starts the web server and the worker, keeps them running, and stops them together."""
+"""Starts the web server and the workers, keeps them running, and stops them together."""
 
 import contextlib
 import logging
@@ -43,7 +43,7 @@ class Child:
             self.process.kill()
 
     def bury(self) -> None:
-        """After its death. The processes that it started would keep its port, or its jobs."""
+        """After its death. The processes that it started would keep its port."""
         self.process.stdin.close()
         if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError):
@@ -57,10 +57,10 @@ class Web(Child):
 
 
 class Worker(Child):
-    def __init__(self, concurrency: int) -> None:
+    def __init__(self) -> None:
         self.id = uuid.uuid4().hex
         env = {sweep.WORKER_VARIABLE: self.id, "CELERY_SKIP_CHECKS": "1"}  # They would load every view.
-        super().__init__("worker", str(concurrency), env=env)
+        super().__init__("worker", env=env)
 
     def stop(self) -> None:
         super().stop()
@@ -95,8 +95,10 @@ def supervise(children: Sequence[Child], *, ready: Callable[[], None], upkeep: b
             for child in children:
                 if (status := child.process.poll()) is None or stopping.wait(1):
                     continue
-                if status > 0 and time.monotonic() < starting_until:  # A signal's status is negative.
-                    raise UserError(f"The {child.name} process could not start. Its own message is above.")
-                logger.error("The %s process ended. Starting it again.", child.name)
+                # A signal's status is negative. A worker's job may end it in any way, at any time.
+                if status > 0 and child.name == "web" and time.monotonic() < starting_until:
+                    raise UserError("The web server could not start. Its own message is above.")
+                if status:
+                    logger.error("The %s process ended. Starting it again.", child.name)
                 child.bury()
                 child.start()

@@ -1,69 +1,56 @@
-"""What a worker's main process does while its pool runs the jobs."""
+"""A Celery worker that runs one job at a time in its own process. The supervisor starts several.
+
+Celery's pool is not used: killing an idle member can leave it locked for good.
+"""
 
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import threading
+import time
 
-from celery import bootsteps, signals
-from celery.exceptions import WorkerLostError
+import psutil
+from celery import signals
 from celery.worker import state
 from django.conf import settings
-from django.db import connection
+from django.db import close_old_connections
 
 from composes_web import health
 from composes_web.celery import app
 from composes_web.jobs import sweep
 
+MOST_BYTES_BETWEEN_JOBS = 2 * 2**30
 logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def _left_to_the_sweep() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        logger.warning("The worker cannot reach the database or the broker (%s).", error)
-    finally:
-        connection.close()
-
-
-class Rounds(bootsteps.StartStopStep):
-    """Runs for as long as the worker is connected to the broker."""
-
-    requires = ("celery.worker.consumer.tasks:Tasks",)
-    timer = None
-
-    def start(self, parent: Any) -> None:
-        self.timer = parent.timer.call_repeatedly(settings.COMPOSES_UPKEEP_SECONDS, self.round, (parent,))
-        self.round(parent)
-
-    def stop(self, parent: Any) -> None:
-        if self.timer:
-            self.timer.cancel()
-            health.stop_pulse("worker")
-
-    shutdown = stop
-
-    def round(self, consumer: Any) -> None:
-        with _left_to_the_sweep(), app.connection_for_write() as broker:
-            broker.connect()  # A busy worker asks it for nothing, and would not notice that it is gone.
-            # With a process idle, the broker is empty: a job that is still queued has lost its message.
-            if len(state.reserved_requests) < consumer.controller.concurrency:
+def _make_rounds() -> None:
+    taken = 0
+    while True:
+        before, taken = taken, state.all_total_count[0]
+        try:
+            close_old_connections()
+            with app.connection_for_write() as broker:
+                broker.connect()  # A busy worker asks it for nothing, and would not notice that it is gone.
+            # After an idle round the broker is empty, so a job that is still queued has lost its message.
+            if taken == before and not state.active_requests:
                 sweep.resend_queued()
             health.pulse("worker")
+        except Exception as error:
+            logger.warning("The worker cannot reach the database or the broker (%s).", error)
+            health.stop_pulse("worker")
+        time.sleep(settings.COMPOSES_UPKEEP_SECONDS)
 
 
-def _process_died(exception: BaseException, args: list[int], **details: Any) -> None:
-    if isinstance(exception, WorkerLostError):
-        with _left_to_the_sweep():
-            sweep.requeue_lost(sweep.held_by(os.environ[sweep.WORKER_VARIABLE]).filter(pk=args[0]))
+@signals.worker_ready.connect
+def _start_rounds(**details: object) -> None:
+    threading.Thread(target=_make_rounds, daemon=True).start()
 
 
-def work(concurrency: str) -> None:
-    app.steps["consumer"].add(Rounds)
-    signals.task_failure.connect(_process_died)
-    pool = "solo" if os.name == "nt" else "prefork"
+@signals.task_postrun.connect
+def _give_memory_back(**details: object) -> None:
+    if psutil.Process().memory_info().rss > MOST_BYTES_BETWEEN_JOBS:
+        os._exit(0)  # The supervisor starts a fresh process.
+
+
+def work() -> None:
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", f"--pool={pool}", f"--concurrency={concurrency}", *alone])
+    app.worker_main(["--quiet", "worker", "--pool=solo", *alone])

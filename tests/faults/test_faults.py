@@ -32,13 +32,13 @@ def opened(kind, tmp_path_factory, sona):
 
 @pytest.fixture(scope="module")
 def laptop(tmp_path_factory, sona):
-    """SQLite and the filesystem broker, with one worker of two processes."""
+    """SQLite and the filesystem broker, with two workers."""
     yield from opened(Laptop, tmp_path_factory, sona)
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, sona):
-    """PostgreSQL and Redis, with two workers of one process each."""
+    """PostgreSQL and Redis, with two workers."""
     yield from opened(Server, tmp_path_factory, sona)
 
 
@@ -78,7 +78,7 @@ def hold(tmp_path):
 
 
 def occupy(lab, hold):
-    """A job for each of the two processes, and one that waits behind them."""
+    """A job for each of the two workers, and one that waits behind them."""
     jobs = []
     for _ in range(2):
         jobs.append(hold(lab))
@@ -113,25 +113,35 @@ def test_a_message_delivered_again_and_again_runs_once(lab, hold):
     assert (len(job.takers()), lab.call("job", job.pk)["attempt"]) == (1, 1)
 
 
-def test_a_job_outlives_its_process_and_then_its_worker(lab, hold):
-    with Crowd(lab):
-        job = hold(lab)
-        job.taken().kill()
-    orphan = job.taken(2)
-    orphan.parent().kill()
-    job.taken(3)
-
-    assert has_ended(orphan)
-    assert job.let_through()["losses"] == 2
-
-
-def test_everything_killed_at_once_loses_no_rating_and_no_job(lab, hold):
+def test_killed_workers_busy_or_idle_come_back_and_so_does_the_job(lab, hold):
     job = hold(lab)
-    job.taken()
-    with Crowd(lab) as crowd:
-        lab.pull_the_plug()
+    busy = job.taken()
+    with Crowd(lab):
+        for process in sorted(lab.children("worker"), key=busy.__eq__):
+            process.kill()
+
+    row = job.let_through()
+    assert (row["attempt"], row["losses"]) == (2, 1)
+
+
+def test_a_killed_web_server_comes_back_and_leaves_no_orphan(laptop):
+    [web] = laptop.children("web")
+    family = web.children()
+    with Crowd(laptop) as crowd:
+        web.kill()
+        wait_until(lambda: all(map(has_ended, family)), PATIENCE)
         crowd.goes_on()
-    lab.call("pass_the_silence", job.pk)
+
+    assert family
+
+
+def test_everything_killed_at_once_loses_no_rating_and_no_job(laptop, hold):
+    job = hold(laptop)
+    job.taken()
+    with Crowd(laptop) as crowd:
+        laptop.pull_the_plug()
+        crowd.goes_on()
+    laptop.call("pass_the_silence", job.pk)
 
     assert job.let_through()["attempt"] == 2
 
@@ -147,7 +157,7 @@ def test_a_job_out_of_memory_fails_clearly_and_the_next_one_runs(laptop):
 def test_a_full_disk_acknowledges_nothing_falsely_and_says_what_is_wrong(laptop, hold, tmp_path):
     """A limit on the size of files stands for it here. benchmarks/faults.py fills a real file system."""
     script = {"Authorization": f"Bearer {laptop.call('api_token')}"}
-    for job in occupy(laptop, hold):  # Both processes are up, so the limit reaches them.
+    for job in occupy(laptop, hold):  # Both workers are up, so the limit reaches them.
         job.let_through()
     try:
         laptop.limit(psutil.RLIMIT_FSIZE, 15 * 2**20)

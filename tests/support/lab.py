@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import cached_property
@@ -99,18 +100,19 @@ class Lab(Site):
 
     def wait_until_well(self):
         def well():
+            time.sleep(0.25)  # Each question costs a TLS handshake.
             with suppress(OSError):
                 return self.health("?all").ok
 
         wait_until(well, PATIENCE)
         return self
 
-    def job_processes(self):
-        """Celery's pool."""
+    def children(self, name):
+        """The processes that run jobs, for "worker", or the web server's own supervisor, for "web"."""
         found = []
         for process in self.processes():
             with suppress(psutil.NoSuchProcess):
-                found += [process] * ("--billiard-fork" in process.cmdline())
+                found += [process] * (f"composes_web.child {name}" in " ".join(process.cmdline()))
         return found
 
     def limit(self, resource, amount, processes=None):

@@ -33,7 +33,7 @@ class Command(ComposesCommand):
         project = services.first_project()
         path = import_string(settings.COMPOSES_DEMO)(project) if demo else reverse("admin:index")
         token = invitations.setup_token(project)
-        children: list[Child] = [Web(host, port)] + ([] if no_worker else [Worker(concurrency)])
+        children: list[Child] = [Web(host, port), *(Worker() for _ in range(0 if no_worker else concurrency))]
 
         def announce() -> None:
             local = ANY_ADDRESS.get(host, host)
