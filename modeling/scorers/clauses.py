@@ -195,8 +195,9 @@ def two_matrix(
         near = np.searchsorted(totals[others], totals[attested])
         near += np.random.default_rng(0).integers(-CLASSIFIED_FILLERS, 0, len(near)) // 4
         nouns = np.concatenate([attested, others[near.clip(0, len(others) - 1)]])
-        model = LogisticRegression(C=3).fit(
-            unit_rows(dense(source.vectors[nouns])), np.repeat([1, 0], len(near))
+        # Weighting every example weakens the penalty, whose own parameter differs between releases.
+        model = LogisticRegression().fit(
+            unit_rows(dense(source.vectors[nouns])), np.repeat([1, 0], len(near)), sample_weight=3
         )
         return {"weights": np.append(model.coef_[0], model.intercept_)}
 
