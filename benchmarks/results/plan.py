@@ -48,7 +48,7 @@ SENTENCES = [*BASELINES, "weighted-additive", "full-additive", "lexical-function
 STS_HEADS = [f"overlap-head:base={base}" for base in ("none", "additive", "sif", "plf")]
 HEADS, CLASSIFIERS = ["encoder-head", "nli-head"], ["classifier", "second-phrase"]
 LANGUAGE_MODELS = ["surprisal", "slor"]
-PREFERENCES = ["preference", "pair-count"]
+PREFERENCES = ["preference", "preference:inverse=yes", "pair-count"]
 PLAUSIBILITY = [
     "additive",
     "sif",

@@ -13,14 +13,14 @@ from modeling.spaces.tally import largest
 
 
 class Uses:
-    """Words are the space's row numbers."""
+    """Words are the space's row numbers. With `inverse`, a two-word phrase's noun is its functor."""
 
-    def __init__(self, space: VectorSpace) -> None:
+    def __init__(self, space: VectorSpace, inverse: bool = False) -> None:
         if not space.has("uses"):
             raise UserError(
                 "This model counts a corpus's phrases. Build a space from a corpus, with phrases."
             )
-        self.space = space
+        self.space, self.inverse = space, inverse
         self._of_kind, self.nouns = cache(self._tabulate), cache(self._count_nouns)
 
     def phrases(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +34,7 @@ class Uses:
     def _tabulate(self, kind: str) -> sparse.csr_array:
         """Functors by arguments. A triple's argument is subject * words + object."""
         (words, counts), base = self.phrases(kind), len(self.space.words)
-        functor, *arguments = words[list(PLACES.get(kind, (0, 1)))]
+        functor, *arguments = words[list(PLACES.get(kind, (0, 1)))][:: -1 if self.inverse else 1]
         shape = (base,) * len(arguments)
         places = (functor, np.ravel_multi_index(arguments, shape))
         return sparse.csr_array((counts, places), (base, base ** len(shape)))
@@ -68,6 +68,6 @@ class Uses:
         return list(np.unravel_index(found[best], (len(self.space.words),) * len(slots))), counts[best]
 
 
-@lru_cache(maxsize=1)
-def uses_of(space: VectorSpace) -> Uses:
-    return Uses(space)
+@lru_cache(maxsize=2)
+def uses_of(space: VectorSpace, inverse: bool = False) -> Uses:
+    return Uses(space, inverse)

@@ -191,7 +191,11 @@ ENTRIES = [
         summary="Compares each noun with the typical fillers of its slot, leaving the noun itself out.",
         function="preference",
         measures={Task.PLAUSIBILITY: "The mean cosine between each noun and its slot's prototype."},
-        parameters=(PARSER, Parameter("fillers", "How many nouns make a prototype.", 20, limits=(1, 1000))),
+        parameters=(
+            PARSER,
+            Parameter("fillers", "How many nouns make a prototype.", 20, limits=(1, 1000)),
+            Parameter("inverse", "Also compare each verb or modifier with those typical of its noun.", False),
+        ),
         citation="Baroni and Lenci (2010), Distributional Memory",
     ),
     _selection(

@@ -10,7 +10,7 @@ from composes_web.stimuli import PlainStimulus, Task
 from modeling import measures
 from modeling.composition.examples import word_vectors
 from modeling.composition.plan import Join
-from modeling.composition.uses import uses_of
+from modeling.composition.uses import Uses, uses_of
 from modeling.files import Progress, quiet
 from modeling.grammar import Parser
 from modeling.grammar.tree import Node
@@ -62,12 +62,12 @@ def _score_slots(
     return [scores[side] for side in sides]
 
 
-def prototype_fit(space: VectorSpace, fillers: int) -> Callable[[Join], float]:
+def prototype_fit(space: VectorSpace, fillers: int, uses: Uses | None = None) -> Callable[[Join], float]:
     """A prototype is the sum of the unit vectors of a slot's fillers with the highest LMI."""
 
     @lru_cache(min(PROTOTYPES_IN_MEMORY, CACHED_NUMBERS // space.manifest["dims"]))
     def typical(kind: str, functor: str) -> tuple[np.ndarray, np.ndarray]:
-        nouns = uses_of(space).typical(kind, functor, fillers + 1)
+        nouns = (uses or uses_of(space)).typical(kind, functor, fillers + 1)
         return nouns, normalised(space.vectors[nouns[:fillers]]).sum(axis=0)
 
     def fit(slot: Join) -> float:
@@ -96,8 +96,16 @@ def preference(
     *,
     parser: Parser | None = None,
     fillers: int = 20,
+    inverse: bool = False,
 ) -> list[Score]:
-    return _score_slots(stimuli, source, parser, progress, prototype_fit(source, fillers))
+    """With `inverse`, the noun has a prototype too, of the words that take it (Erk and Padó 2008)."""
+    forward = prototype_fit(source, fillers)
+    backward = prototype_fit(source, fillers, uses_of(source, inverse=True))
+
+    def both(slot: Join) -> float:
+        return (forward(slot) + backward(Join(slot.construction, slot.argument, slot.functor))) / 2
+
+    return _score_slots(stimuli, source, parser, progress, both if inverse else forward)
 
 
 def pair_count(

@@ -255,5 +255,8 @@ def test_a_prototype_leaves_the_noun_itself_out(space, story):
         measures.cosine(space.unit("rabbit"), space.unit("sheep") + space.unit("mouse"))
     )
     assert fitting.value > odd.value
+    back = measures.cosine(space.unit("chase"), space.unit("follow"))  # "bit" is tagged as a noun.
+    [both] = selection.preference(stimuli[:1], Task.PLAUSIBILITY, space, inverse=True)
+    assert both.value == pytest.approx((fitting.value + back) / 2)
     counts = [score.value for score in selection.pair_count(stimuli, Task.PLAUSIBILITY, space)]
     assert counts == pytest.approx([np.log1p(story.count("chased a rabbit")), 0])
