@@ -24,7 +24,7 @@ def read(
         if len(table.columns) == len(bare) and not any(_find(table, each) for each in wanted.columns):
             table = tables.read_table(source, encoding=encoding, header=False)
             table.cells = dict(zip(bare, table.cells.values(), strict=False))
-            table.notes.append(f"There is no header “{first.name}”, so the first row counts as data.")
+            table.notes.append(f"There is no header, so every row is read as: {', '.join(bare)}.")
         for note in table.notes:
             tell(f"In {wanted.name}: {note}")
         return _columns(wanted, table)

@@ -103,7 +103,7 @@ def explore(
 
 
 def _rows(task: Task, columns: list[dict[str, Score]]) -> list[dict[str, Any]]:
-    summaries = {name: measure.summary for name, measure in MEASURES[task].items()} | {OWN_MEASURE: ""}
+    summaries = {name: measure.summary for name, measure in MEASURES[task].items()}
     summaries |= {name: "" for column in columns for name in column if name not in summaries}
     return [
         {"name": name, "summary": summary, "cells": [c[name].value if name in c else None for c in columns]}
