@@ -169,7 +169,7 @@ def _methods(summary: pd.DataFrame) -> Section:
         "Methods",
         summary,
         about,
-        chart([bars], label=title, x=title, height=240, yaxis={"autorange": "reversed"}),
+        chart([bars], label=title, x="Mean cosine", height=240, yaxis={"autorange": "reversed"}),
     )
 
 
