@@ -203,9 +203,9 @@ def _suits(table: Table, column: str, use: str) -> bool:
         return all(words.truth_of(cell) is not None for cell in set(cells) - {""})
     if use == "rt" and name_key(column) == "rt":  # only milliseconds have three digits
         return _all_numbers(cells) and any(re.match(r"\d{3}", cell) for cell in cells[:_SAMPLE])
-    if use in ("position", "rt", "count"):
+    if use in ("position", "count"):
         return _all_numbers(cells)
-    if use == "participant":
+    if use in ("participant", "rt"):
         return any(cells)
     if name_key(column) == "set":  # a few sets are lists or splits, not items
         return len(set(cells)) > 4

@@ -1,5 +1,6 @@
 """What a table of ratings says of its participants and trials, besides the answers."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from composes_web.counting import counted
@@ -52,7 +53,10 @@ def persons_of(table: Table, mapping: Mapping, people: list[str], notes: list[st
 
 def whole_numbers(table: Table, mapping: Mapping, use: str) -> list[int | None]:
     column = mapping.column(use)
-    numbers = table.numbers(column) if column else [None] * len(table)
+    if not column:
+        return [None] * len(table)
+    bare = [cell.removesuffix("ms").rstrip() for cell in table[column]]
+    numbers = replace(table, cells={column: bare}).numbers(column)
     return [round(number) if number is not None and 0 <= number < 2**31 - 1 else None for number in numbers]
 
 

@@ -1,5 +1,6 @@
 """Readers for text that arrives with its annotation: CoNLL-U and WaCky's vertical files."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -29,8 +30,10 @@ def read_conllu(lines: Iterable[str], language: str) -> Sentences:
         if len(fields) < 10:
             raise UserError(f"A CoNLL-U line needs ten tab-separated fields, unlike: {line[:80].strip()}")
         number, form, lemma, pos, fine, features, head, relation = fields[:8]
-        if number.isdigit():  # Not a range of words (3-4) or an empty node (8.1).
+        if (number := number.strip("\ufeff ")).isdigit():
             rows.append((form, lemma, tags.from_universal(pos, fine, features), number, head, relation))
+        elif not re.fullmatch(r"\d+[-.]\d+", number):  # A range of words (3-4), or an empty node (8.1).
+            raise UserError(f"A CoNLL-U line begins with its word's number, unlike: {line[:80].strip()!r}")
 
 
 def read_vertical(lines: Iterable[str], language: str) -> Sentences:

@@ -82,8 +82,9 @@ def test_text_reads_the_same_however_it_was_saved(corpus_of, name, content):
         ("a.xz", TEXT, "damaged or cut short"),
         ("a.txt", "Кошки спят".encode("cp1251"), "not UTF-8 throughout"),
         ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\n2\tb\n", "ten tab-separated fields"),
+        ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\nx" + "\t_" * 9, "its word's number"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_files_get_a_message(corpus_of, name, content, message):
     with pytest.raises(UserError, match=message):

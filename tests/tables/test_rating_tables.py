@@ -116,3 +116,9 @@ def test_exports_are_recognised_whatever_the_case_of_their_header(shared_data, n
 def test_pcibex_results_saved_again_with_semicolons(shared_data):
     text = (shared_data / "saved-files/pcibex-results.csv").read_text()
     assert triples(ratings(text.replace(",", ";"))) == triples(ratings(text))
+
+
+def test_response_times_may_carry_their_unit():
+    table = open_source(b"participant,text,rating,rt_ms\np,A b,4,1200 ms\np,C d,5,\n").table
+    ratings = read_ratings(table, guess_rating_mapping(table), Task.PLAUSIBILITY)
+    assert [row.rt_ms for row in ratings.rows] == [1200, None]
