@@ -2,10 +2,13 @@
 
 import re
 from contextlib import suppress
+from itertools import islice
 
 import webencodings
 
 from composes_web.errors import UserError
+
+from .table import clean_text
 
 # Those that the pages offer, the likeliest first. Commands take any that a browser knows.
 ENCODINGS = {
@@ -24,12 +27,14 @@ ENCODINGS = {
     "shift_jis": "Japanese",
     "euc-kr": "Korean",
 }
-_EXCERPT = re.compile(r"(?:(?<!\S)\S.{0,30})?[^\0-\x7f].{0,40}")
+_WORD = re.compile(rb'[^\s,;"]{1,10000}')
+_SEARCHED_WORDS = 200_000
+_SHOWN_WORDS = 12
 _WIDE_SEPARATOR = re.compile("\0[\r\n,;\t]\0")
 
 
 class EncodingError(UserError):
-    """`readings` has an excerpt of the line at fault, for each encoding in which it reads differently."""
+    """`readings` has some of the file's words, for each encoding in which they read differently."""
 
     def __init__(self, message: str, readings: dict[str, str]) -> None:
         super().__init__(message)
@@ -57,17 +62,26 @@ def _undecodable(error: UnicodeDecodeError, encoding: str) -> EncodingError:
     problem = f"Line {number} is not in the {encoding} text encoding."
     if encoding == "UTF-8" and not data[:start].isascii():
         return EncodingError(f"{problem} Lines above it are, so type that line again.", {})
-    readings = _readings(data[max(start, error.start - 1000) : error.start + 1000].splitlines()[0])
-    likeliest = next((f" As {name}, it reads “{excerpt}”." for name, excerpt in readings.items()), "")
+    readings = _readings(_telling_words(data[start:]))
+    likeliest = next((f" As {name}, the file has “{excerpt}”." for name, excerpt in readings.items()), "")
     remedy = 'Name the encoding, or save the file as "CSV UTF-8" or .xlsx.'
     return EncodingError(f"{problem}{likeliest} {remedy}", readings)
 
 
-def _readings(line: bytes) -> dict[str, str]:
+def _telling_words(data: bytes) -> list[bytes]:
+    """Words that each bring a new byte. Two encodings can agree on é, and differ on a letter further down."""
+    words, seen = [], set(range(128))
+    for found in islice(_WORD.finditer(data), _SEARCHED_WORDS):
+        if not seen.issuperset(word := found[0]):
+            words.append(word)
+            seen.update(word)
+    return words[:_SHOWN_WORDS]
+
+
+def _readings(words: list[bytes]) -> dict[str, str]:
     by_excerpt: dict[str, str] = {}
     for name in ENCODINGS:
         with suppress(UnicodeDecodeError):
-            text = " ".join(webencodings.decode(line, name, "strict")[0].split())
-            excerpt = _EXCERPT.search(text)
-            by_excerpt.setdefault(excerpt[0] if excerpt else text[:70], name)
-    return {name: excerpt for excerpt, name in by_excerpt.items() if excerpt.isprintable()}
+            read = (webencodings.decode(word, name, "strict")[0][:20] for word in words)
+            by_excerpt.setdefault(clean_text(" · ".join(read)), name)
+    return {name: excerpt for excerpt, name in by_excerpt.items() if excerpt}

@@ -4,6 +4,7 @@ A few kilobytes can make calamine take gigabytes, by one far cell or one long te
 the whole process when memory is lacking. So it must never run inside the web server.
 """
 
+import gc
 import io
 import json
 import sys
@@ -40,6 +41,8 @@ def _main_sheet(sheets: list[CalamineSheet]) -> CalamineSheet:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else repr(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -62,6 +65,7 @@ def _limit_self(size: int) -> None:
 def main() -> None:
     wanted, data = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
     _limit_self(len(data))
+    gc.disable()  # It would walk all the rows again and again, and the process soon ends.
     try:
         reply = json.dumps(read_sheet(data, wanted))
     except BaseException as error:  # A panic in calamine is no Exception.

@@ -1,8 +1,6 @@
 """Upload, preview and import: one path for stimuli and for ratings."""
 
 import hashlib
-from collections import Counter
-from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -21,7 +19,6 @@ from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import Table
 from composes_web.tables.encodings import ENCODINGS, EncodingError
-from judgments.design.spec import Role as StimulusRole
 from judgments.forms.importing import (
     ColumnsForm,
     RatingsDetailsForm,
@@ -30,12 +27,9 @@ from judgments.forms.importing import (
     UploadForm,
 )
 from judgments.importing.mapping import Mapping, guess_rating_mapping, guess_stimulus_mapping, guess_task
-from judgments.importing.ratings import RatingRow, Ratings, read_ratings
+from judgments.importing.ratings import read_ratings
 from judgments.importing.sources import open_source
 from judgments.importing.stimuli import (
-    FIELDS,
-    Stimuli,
-    StimulusRow,
     declares_marks,
     merge_lists,
     read_stimuli,
@@ -43,8 +37,7 @@ from judgments.importing.stimuli import (
 from judgments.importing.vocabulary import RATING_USES, STIMULUS_USES
 from judgments.models import StimulusSet
 from judgments.services import rating_import, stimulus_sets, studies, uploads
-
-_SHOWN_ROWS = 8
+from judgments.views import import_previews
 
 
 class StimulusImport:
@@ -71,10 +64,7 @@ class StimulusImport:
         )
         merge_lists(self.stimuli)
         self.stimuli.marks_target = bool(details["marks_target"])
-        return {
-            **_stimulus_preview(self.stimuli, self.stimuli.rows[:_SHOWN_ROWS]),
-            "notes": self.stimuli.notes,
-        }
+        return import_previews.of_stimuli(self.stimuli)
 
     def store(self, details: dict[str, str]) -> str:
         """Store what was read, and return the address to go on to."""
@@ -107,14 +97,7 @@ class RatingImport(StimulusImport):
         self.ratings = read_ratings(
             table, mapping, task, scale=details.get("scale", ""), recode=details.get("recode", "")
         )
-        scale = rating_import.scale_of(self.ratings, task)
-        stimuli, first = self.ratings.stimuli, self.ratings.rows[:_SHOWN_ROWS]
-        return {
-            "summary": f"{rating_import.describe(self.ratings)}. {scale}.",
-            **(_choice_preview(stimuli, first) if first[0].shown else _rating_preview(self.ratings, first)),
-            "more": len(self.ratings.rows) - len(first),
-            "notes": self.ratings.notes,
-        }
+        return import_previews.of_ratings(self.ratings, rating_import.scale_of(self.ratings, task))
 
     def store(self, details: dict[str, str]) -> str:
         study = rating_import.import_ratings(
@@ -131,49 +114,6 @@ class RatingImport(StimulusImport):
 
 
 _IMPORTS = {"stimuli": StimulusImport, "ratings": RatingImport}
-
-
-def _rating_preview(ratings: Ratings, first: list[RatingRow]) -> dict[str, Any]:
-    shown = _stimulus_preview(ratings.stimuli, [ratings.stimuli.rows[row.stimulus] for row in first])
-    return {
-        "head": [*shown["head"], "Mean" if ratings.summaries and ratings.scale else "Rating"],
-        "rows": [
-            [*cells, f"{row.value:g}" if isinstance(row.value, float) else row.value or ""]
-            for cells, row in zip(shown["rows"], first, strict=True)
-        ],
-    }
-
-
-def _choice_preview(stimuli: Stimuli, first: list[RatingRow]) -> dict[str, Any]:
-    size = len(first[0].shown)
-    answers = ["Chosen"] if size == 2 else ["Best", "Worst"]
-    return {
-        "head": [*answers, *(f"Option {place + 1}" for place in range(size))],
-        "rows": [
-            [*(row.value, row.reverse)[: len(answers)], *(stimuli.rows[index].text for index in row.shown)]
-            for row in first
-        ],
-    }
-
-
-def _stimulus_preview(stimuli: Stimuli, first: list[StimulusRow]) -> dict[str, Any]:
-    rows = stimuli.rows
-    targets = [row for row in rows if row.role == "target"]
-    conditions = {row.condition for row in targets} - {""}
-    design = counted(len({row.item for row in targets}), "item")
-    if conditions:
-        design += f" in {counted(len(conditions), 'condition')}"
-    if stimuli.factors:
-        design += f" ({' × '.join(stimuli.factors)})"
-    others = Counter(row.role for row in rows if row.role != "target")
-    parts = [design, *(StimulusRole(role).with_count(n) for role, n in others.items())]
-    fields = [name for name in FIELDS if any(map(attrgetter(name), rows))]
-    return {
-        "summary": f"{counted(len(rows), 'stimulus', 'stimuli')}: {', '.join(parts)}.",
-        "head": [STIMULUS_USES[name][0] for name in fields],
-        "rows": [[getattr(row, name) for name in fields] for row in first],
-        "more": len(rows) - len(first),
-    }
 
 
 @page
@@ -225,6 +165,8 @@ def preview(request: HttpRequest, token: str) -> HttpResponse:
             posted if same else None, table=table, guess=importer.guess(table, chosen), uses=importer.uses
         )
         context |= {"tool": source.tool, "details": details, "columns": columns, "layout": layout}
+        if columns.mapping().columns("option"):
+            del details.fields["scale"], details.fields["recode"]
         context["result"] = importer.read(table, columns.mapping(), chosen)
         if "import" in request.POST and ready and columns.is_valid():
             with uploads.claimed(token):

@@ -15,7 +15,7 @@ from composes_web.errors import UserError
 from composes_web.pages import page, render_page
 from composes_web.projects.access import get_scoped
 from composes_web.projects.models import Role
-from judgments.design.evidence import is_right
+from judgments.design.evidence import Given, is_right
 from judgments.models import Fielding, Participant, Stimulus, Study
 from judgments.services import monitor, places, privacy, quality, stopping
 
@@ -68,13 +68,19 @@ def participant(request: HttpRequest, pk: int) -> HttpResponse:
     study, answers = person.study, quality.answers_of([person])
     keys, scale = quality.keys_of(answers), study.scale
     stimuli = Stimulus.objects.in_bulk(keys)
+
+    def others(given: Given) -> list[str]:
+        return [str(stimuli[shown]) for shown in given.shown or () if shown != given.stimulus]
+
     context: dict[str, Any] = {
         "study": study,
         "tab": "Participants",
         "person": person,
         "record": monitor.records(study, [person])[0],
         "graded": _is_graded(study),
-        "answers": [(own, stimuli[own.stimulus], is_right(own, keys, scale)) for own in answers[pk]],
+        "answers": [
+            (own, stimuli[own.stimulus], others(own), is_right(own, keys, scale)) for own in answers[pk]
+        ],
         "asked": [(entry["label"], person.questionnaire.get(entry["name"])) for entry in study.questionnaire],
     }
     return render_page(request, "judgments/participant.html", study.title, **context)

@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from composes_web.errors import UserError
 from composes_web.stimuli import Task
 from composes_web.tables import read_table, write_table
 from evaluation.catalogue import datasets, fetching
+from evaluation.generation.generator import generate
 from evaluation.services import records
 from evaluation.stats import mixed
 from judgments.importing.mapping import guess_rating_mapping, guess_stimulus_mapping, guess_task
@@ -114,6 +115,7 @@ def test_the_samples_of_ratings_are_good(sample):
     st.sampled_from(TABLES).flatmap(lambda sample: spoilt(sample.encode())),
     st.sampled_from([{}, {}, {}, {"header": False}, {"encoding": "windows-1252"}, {"separator": " "}]),
 )
+@example(TABLES[-1].replace("PennElement", "").encode(), {})
 def test_tables(data, options):
     with suppress(UserError):
         read_both_ways(data, **options)
@@ -139,6 +141,18 @@ def test_templates_scales_and_recodings(template, scale, recode):
             mapping = guess_rating_mapping(table)
             ratings = read_ratings(table, mapping, Task.PLAUSIBILITY, scale=given_scale, recode=recoding)
             scale_of(ratings, Task.PLAUSIBILITY).validate()
+
+
+@fuzzing(60)
+@given(
+    spoilt_text(
+        "text: {amount} {animal after amount} {verb with animal}.\ntext2: {animal plural} eat {animal2}.\n"
+        "between: size\nfactor amount: every, no\nlist animal | size:\n  wolf | a\n  ox | b\nlist verb: eat"
+    )
+)
+def test_generator_templates(template):
+    with suppress(UserError):
+        assert all(row.text for row in generate(template).rows)
 
 
 @fuzzing(40)

@@ -161,11 +161,13 @@ def test_typed_frame_converts_numbers_and_marks_missing_cells():
     assert frame.id.nunique() == 2
 
 
-def test_a_refusal_shows_the_line_in_each_encoding():
-    with pytest.raises(EncodingError, match=r"Line 2 .* As windows-1252, it reads “1;Café”") as refusal:
-        read_table("id;text\r1;Café\r".encode("cp1252"))
-    assert refusal.value.readings["windows-1251"] == "1;Cafй"
-    assert "windows-1250" not in refusal.value.readings  # It reads the same.
+def test_a_refusal_shows_words_that_tell_the_encodings_apart():
+    with pytest.raises(
+        EncodingError, match=r"Line 2 .* As windows-1252, the file has “Café · øeka”"
+    ) as refusal:
+        read_table("id;text\r1;Café\r2;Olé\r3;řeka\r".encode("cp1250"))
+    assert refusal.value.readings["windows-1250"] == "Café · řeka"
+    assert "windows-1254" not in refusal.value.readings  # It reads like windows-1252.
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])

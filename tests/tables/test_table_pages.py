@@ -58,7 +58,7 @@ def test_a_preview_stores_nothing_and_follows_remapping(editor):
 
 def test_another_encoding_is_refused_and_then_chosen_in_the_preview(editor):
     shown = preview(editor, reverse("stimulus-set-new"), file="item;text\n1;El niño\n".encode("cp1252"))
-    assert shown.context["readings"][0] == ("windows-1252", "Western European (Windows)", "1;El niño")
+    assert shown.context["readings"][0] == ("windows-1252", "Western European (Windows)", "niño")
     submit(editor, submit(editor, shown, read_as="windows-1252"), **{"import": "only"})
     assert StimulusSet.objects.get(name="mine").stimuli.get().text == "El niño"
 

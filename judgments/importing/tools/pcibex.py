@@ -35,7 +35,8 @@ def read_pcibex(text: str) -> Table:
         elif line.strip(' ,;\t"`') and not line.startswith(("#", '"#', "sep=", "```")):
             cells = _pcibex_cells(line)
             event = {names.get(i, f"column {i}"): cell for i, cell in enumerate(cells[7:], 8)}
-            if not event or ("PennElementType" in event and not event.keys() >= set(_PCIBEX_OWN[:4])):
+            of_element = "PennElementType" in event or "Parameter" in event
+            if not event or (of_element and not event.keys() >= set(_PCIBEX_OWN[:4])):
                 raise UserError(f"Line {number} is not a whole PCIbex result. Download the file again.")
             trials.setdefault((cells[0], cells[1], cells[3], cells[5]), []).append((number, event))
     rows, others = [], 0
