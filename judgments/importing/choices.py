@@ -38,9 +38,9 @@ def read_choices(table: Table, mapping: Mapping, task: Task, notes: list[str]) -
         )
     check_count(len(table) * len(names))
     best = _places(table, names, chosen)
-    worst = _places(table, names, lowest) if lowest else [None] * len(table)
+    worst: list[float | None] = [None] * len(table)
     if lowest:
-        answers = list(zip(table.lines, best, worst, strict=True))
+        answers = list(zip(table.lines, best, _places(table, names, lowest), strict=True))
         if same := [line for line, high, low in answers if high and high == low]:
             raise UserError(f"The best and the worst are the same in {rows_named(same)}. Correct them.")
         best = [high if low else None for _, high, low in answers]
