@@ -26,6 +26,7 @@ ROWS = {
     "studies": ["draft", "study"],
     "corpora": ["corpus"],
     "uploaded-scores": ["upload"],
+    "experiment-runs": ["experiment_run"],
     "jobs": ["job", "scored"],
     "analyses": ["analysis"],
     "power-analyses": ["power"],
