@@ -74,12 +74,17 @@ def send(client, line, world):
         return response, readable(response), written - SIDE_EFFECTS
 
 
+def is_outsiders(row):
+    return row.get("name") == "Elsewhere" or row.get("username") == "outsider"
+
+
 def faults(line, visitor, response, text, written):
     status = response.status_code
     refused = status in (401, 403, 404, 405) or response.get("Location", "").startswith(
         ("/admin/login/", "/admin/?")
     )
     refused |= line.path == "/admin/logout/" and status == 302
+    listed = response.json()["results"] if text.startswith('{"next":') else []
     checks = {
         "a server error": status >= 500,
         "refused": refused and line.admits(visitor),
@@ -90,7 +95,7 @@ def faults(line, visitor, response, text, written):
         "shown the project's data": visitor not in MEMBERS
         and line.who != "link"
         and SECRET.lower() in text.lower(),
-        "shown rows": visitor == "outsider" and '"results":[{' in text and "Elsewhere" not in text,
+        "shown rows": visitor == "outsider" and not all(map(is_outsiders, listed)),
         "shown a recruiter's id": visitor != "owner" and RECRUITER_ID in text,
     }
     return [
