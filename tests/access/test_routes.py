@@ -84,7 +84,7 @@ def faults(line, visitor, response, text, written):
         ("/admin/login/", "/admin/?")
     )
     refused |= line.path == "/admin/logout/" and status == 302
-    listed = response.json()["results"] if text.startswith('{"next":') else []
+    listed = response.json()["results"] if ',"results":[' in text[:300] else []
     checks = {
         "a server error": status >= 500,
         "refused": refused and line.admits(visitor),
