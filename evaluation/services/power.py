@@ -17,7 +17,7 @@ def design_of(study: Study) -> designs.StudyDesign:
         raise UserError("Power is not simulated for best-worst scaling, which gives each stimulus one score.")
     ways = ["forward", "reverse"] if scale.both_directions else [""]
     targets = study.stimulus_set.stimuli.filter(role=Role.TARGET).values_list("item", "condition", "extra")
-    rows = [(*target, way) for way in ways for target in targets]
+    rows: list[tuple[Any, ...]] = [(*target, way) for way in ways for target in targets]
     items, conditions, extras, directions = ([row[column] for row in rows] for column in range(4))
     layout: dict[str, Any] = {
         "repeated": design.layout is Layout.ALL,
