@@ -1,42 +1,23 @@
-"""The rows for language-model semantics.
+"""The rows for language-model semantics."""
 
-    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/generative.py
-
-The corpora and their counts are kept in FOLDER/generative. Parsing needs composes[spacy].
-"""
-
-import os
-import sys
-from functools import cache
-from pathlib import Path
-
+import builds
+import datasets
 import numpy as np
 import pandas as pd
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-
-import datasets
 
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.experiments.running import run
 from evaluation.stats.correlations import spearman
-from modeling.corpora.corpus import Annotation, annotate_corpus
 from modeling.generative import language_model
 from modeling.scorers.generative import context_kl, sentence_probability
 
-KEPT = Path(os.environ["COMPOSES_HOME"]) / "generative"
 KINDS = ("markov", "head-modifier")
 NONE = "None recoverable from Shan’s talk"
 
 
-@cache
 def corpus(kind):
     """Parsing is slow, so the head-modifier model gets three of the ten files."""
-    files = sorted(datasets.DATA.parent.glob("corpus/*.txt.xz"))
-    if kind != "head-modifier":
-        return annotate_corpus(KEPT / "tagged", files)
-    parser = os.environ.get("COMPOSES_SPACY_MODEL", "en_core_web_sm")
-    return annotate_corpus(KEPT / "parsed", files[:3], Annotation(parser=parser))
+    return builds.corpus(builds.PARSED if kind == "head-modifier" else builds.FULL)
 
 
 def named(task, kind):
@@ -45,20 +26,22 @@ def named(task, kind):
 
 def scores(scorer, task, rows, kind, source, **settings):
     stimuli = [PlainStimulus(*texts) for texts in rows.filter(["text", "text2"]).to_numpy()]
-    found = scorer(stimuli, task, source, kind=kind, cache=KEPT / "trained", **settings)
+    found = scorer(stimuli, task, source, kind=kind, cache=builds.trained(source), **settings)
     return np.array([score.value for score in found], float)
 
 
 def sampling(kind):
     given = {"phrase": "red car", "other": "vehicle", "samples": 20_000, "kind": kind}
-    figures = run("contexts", corpus=corpus(kind), cache=KEPT / "trained", **given).figures
+    figures = run("contexts", corpus=corpus(kind), cache=builds.trained(corpus(kind)), **given).figures
     sampled = f"Sampled: {figures['sampled']:.3f} ± {figures['standard_error']:.3f}"
     yield named("Exact KL", kind), "“red car” from “vehicle”", "Bits", f"{figures['exact']:.3f}", sampled, ""
 
 
 def bless(kind):
     pairs = datasets.DATA / "bless/BLESS.txt"
-    outcome = run("divergence", corpus=corpus(kind), pairs=pairs, kind=kind, cache=KEPT / "trained")
+    outcome = run(
+        "divergence", corpus=corpus(kind), pairs=pairs, kind=kind, cache=builds.trained(corpus(kind))
+    )
     forward, reverse, frequency = (each.table.set_index(["first", "second"]) for each in outcome.sections[:3])
     data = f"BLESS, {outcome.figures['pairs']:,} noun pairs ({outcome.figures['coverage']:.0%})"
 
@@ -77,7 +60,7 @@ def bless(kind):
 def entailment(kind):
     from sklearn.metrics import average_precision_score
 
-    model = language_model(corpus(kind), kind, KEPT / "trained")
+    model = language_model(corpus(kind), kind, builds.trained(corpus(kind)))
     sets = {
         "noun pairs": ("positive-examples.txtinput", "negative-examples.txtinput"),
         "adjective-noun and noun": ("posInput", "negativeInput__random1246"),
@@ -126,8 +109,3 @@ def rows():
     for measure in (sampling, bless, entailment, plausibility):
         for kind in KINDS:
             yield from measure(kind)
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(f"| {' | '.join(row)} |", flush=True)

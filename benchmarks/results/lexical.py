@@ -1,67 +1,27 @@
-"""Strudel and the lexical tasks on public data.
+"""The rows for Strudel and the lexical tasks."""
 
-    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/lexical.py
-
-Spaces are kept in FOLDER, and each build prints its cost. The dependency space needs composes[spacy].
-"""
-
-import os
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
-import django
+import builds
 import numpy as np
 import pandas as pd
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT))
-os.environ["DJANGO_SETTINGS_MODULE"] = "composes_web.settings"
-django.setup()
-
-# ruff: noqa: E402
 from datasets import DATA
-from plan import FULL
 
 from evaluation.experiments.running import run
 from modeling import text
 from modeling.corpora import tagger
-from modeling.models import Corpus, Space
-from modeling.services.spaces import open_space
 from modeling.strudel.concepts import open_strudel
 
-PARSED = "wiki-3-parsed"
-CORPORA = {FULL: (10, []), PARSED: (3, ["--parse"])}
-SPACES = {
-    "window": (FULL, FULL, []),
-    "Strudel": ("strudel", FULL, ["--contexts", "strudel"]),
-    "dependency": ("memory", PARSED, ["--contexts", "dependencies", "--reduction", "none"]),
-}
+SPACES = {"window": builds.FULL, "Strudel": "strudel", "dependency": "memory"}
 SEEDS = range(10)
 PURITIES = {"PROP": 60.6, "TYPED-PROP": 65.0, "COMMON-TYPED-PROP": 68.4, "TAXO-PROP": 60.9}
 PURITIES["Hand-picked patterns"] = 57.7
 CITED = "on 2.8B tokens (Baroni and Lenci 2010; not re-checked)"
 
 
-def composes(*arguments):
-    command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return f"{usage.ru_utime + usage.ru_stime:.0f} s CPU, {usage.ru_maxrss / 1e6:.2f} GB peak"
-
-
-@cache
 def space(kind):
-    name, corpus, options = SPACES[kind]
-    composes("space", "list")  # It prepares the data folder.
-    if not Space.objects.filter(name=name).exclude(facts={}):
-        if not Corpus.objects.filter(name=corpus).exclude(facts={}):
-            files, how = CORPORA[corpus]
-            composes("corpus", "add", corpus, *sorted(DATA.parent.glob("corpus/*.txt.xz"))[:files], *how)
-        print(name, composes("space", "build", name, "--corpus", corpus, *options), file=sys.stderr)
-    return open_space(Space.objects.get(name=name))
+    return builds.space(SPACES[kind])
 
 
 def task(title, kind):
@@ -268,8 +228,3 @@ def rows():
         alternation,
     ):
         yield from measure()
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(f"| {' | '.join(row)} |", flush=True)

@@ -1,44 +1,21 @@
-"""The rows for morphology.
+"""The rows for morphology."""
 
-    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/morphology.py
-
-The space is kept in FOLDER/morphology.
-"""
-
-import os
-import sys
-from pathlib import Path
-
+import builds
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-
 from datasets import DATA
+from scipy.stats import mannwhitneyu
 
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.experiments.running import run
-from modeling.corpora.corpus import annotate_corpus
 from modeling.morphology import pairs, spelling
 from modeling.registry.morphology import AFFIX_MEASURES
 from modeling.scorers import affix
-from modeling.spaces.build import build_space
-from modeling.spaces.recipe import Recipe
-from modeling.spaces.store import VectorSpace
 
-KEPT = Path(os.environ["COMPOSES_HOME"]) / "morphology"
 PUBLISHED = (
     "Function .54, full additive .56, stem .47, on other pairs and 2.8B tokens "
     "(Lazaridou et al. 2013; not re-checked)"
 )
-
-
-def default_build():
-    if (KEPT / "space").exists():
-        return VectorSpace(KEPT / "space")
-    corpus = annotate_corpus(KEPT / "corpus", sorted(DATA.parent.glob("corpus/*.txt.xz")))
-    return build_space(corpus, Recipe(), work=KEPT / "work", target=KEPT / "space")
 
 
 def paradigms():
@@ -109,7 +86,7 @@ def novelty(space, task, gold):
 
 
 def rows():
-    space, gold = default_build(), segmented()
+    space, gold = builds.space(builds.FULL), segmented()
     size = f"({space.manifest['tokens'] / 1e6:.0f}M tokens)"
     own = pd.DataFrame(pairs.observed(space, pairs.in_lexicon(space))).assign(split="train")
     yield held_out(space, f"Affixes from a table {size}", "Derivational paradigms, test split", paradigms())
@@ -117,8 +94,3 @@ def rows():
     yield held_out(space, f"Affixes from the vocabulary {size}", "SIGMORPHON 2022 segmentations", both)
     yield held_out(space, f"Affixes from the vocabulary {size}", "The space’s own pairs, five folds", None)
     yield novelty(space, f"Plausibility of novel forms, affix {size}", gold)
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(f"| {' | '.join(row)} |", flush=True)

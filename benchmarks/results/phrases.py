@@ -1,58 +1,31 @@
 """The rows for phrase structure, generation and translation.
 
-    COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/phrases.py [PART...]
-
-Corpora, spaces and learned functions are kept in FOLDER/phrases. Each step's cost goes to standard error.
-The two lists in lists/ are model-labelled. No item was chosen by its score.
+The lists in lists/ are model-labelled. No item was chosen by its score.
 """
 
 import lzma
-import os
-import resource
-import sys
-import time
 from functools import cache
 from pathlib import Path
 
+import builds
 import pandas as pd
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from builds import DATA
 
 from evaluation.experiments.running import run
 from modeling.corpora.annotated import read_conllu
-from modeling.corpora.corpus import Annotation, annotate_corpus
-from modeling.spaces.build import build_space
-from modeling.spaces.recipe import Recipe
-from modeling.spaces.store import VectorSpace
 
-DATA, KEPT = Path(os.environ["COMPOSES_TEST_DATA"]), Path(os.environ["COMPOSES_HOME"]) / "phrases"
 LISTS = Path(__file__).parent / "lists"
-FILES = {"en": "corpus/*.txt.xz", "it": "italian/eltec-ita.txt.xz"}
 NAMES = {"en": "english", "it": "italian"}
 
 
-def costed(name, work):
-    started, result = time.process_time(), work()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{name}: {time.process_time() - started:.1f} CPU s; peak so far {peak:.2f} GB", file=sys.stderr)
-    return result
-
-
-@cache
 def space(language):
-    if (folder := KEPT / language).exists():
-        return VectorSpace(folder)
-    files = sorted(DATA.glob(FILES[language]))
-    corpus = annotate_corpus(KEPT / f"{language}-corpus", files, Annotation(language))
-    return costed(
-        language, lambda: build_space(corpus, Recipe(), work=KEPT / f"{language}-work", target=folder)
-    )
+    return builds.space(builds.FULL if language == "en" else "italian")
 
 
 def tables(name, language="en", **given):
     """The experiment's figures, and its sections' tables by title."""
     given |= {} if "source" in given else {"space": space(language)}
-    outcome = costed(name, lambda: run(name, cache=KEPT / f"{language}-trained", **given))
+    outcome = run(name, cache=builds.trained(space(language)), **given)
     return outcome.figures, {section.title: section.table for section in outcome.sections}
 
 
@@ -81,8 +54,7 @@ def order():
 
 
 def bracketing():
-    treebank = annotate_corpus(KEPT / "treebank", sorted(DATA.glob("treebank/*.conllu.xz")))
-    figures, found = tables("bracketing", treebank=treebank)
+    figures, found = tables("bracketing", treebank=builds.corpus("treebank"))
     data = f"English Web Treebank ({size(figures, found['Each phrase'])}), cross-validated"
     published = "About 74%; PMI 81%; both 86%; majority 66% (other phrases, 2.8 billion tokens; not checked)"
     yield "Noun-phrase bracketing", data, "Accuracy", *compared(found["Accuracy"]), published
@@ -198,7 +170,6 @@ def translation():
             phrases=parallel_phrases()[sides].set_axis(["phrase", "translation"], axis=1),
         )
         curve = found["Accuracy against coverage"]
-        print(curve.to_string(), file=sys.stderr)
 
         def surest(points):
             point = points[points["coverage"] >= 0.1].iloc[-1]
@@ -215,16 +186,6 @@ def translation():
         )
 
 
-PARTS = {
-    each.__name__: each for each in (order, bracketing, paraphrases, determiners, decomposition, translation)
-}
-
-
-def rows(parts=PARTS):
-    for name in parts:
-        yield from PARTS[name]()
-
-
-if __name__ == "__main__":
-    for row in rows(sys.argv[1:] or PARTS):
-        print("|", " | ".join(row), "|", flush=True)
+def rows():
+    for measure in (order, bracketing, paraphrases, determiners, decomposition, translation):
+        yield from measure()

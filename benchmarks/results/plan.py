@@ -6,10 +6,6 @@ from functools import partial
 
 import datasets
 
-# Each space, and how many of the corpus's ten files it takes.
-SPACES = {"wiki-1": 1, "wiki-3": 3, "wiki-10": 10}
-FULL = "wiki-10"
-
 
 @dataclass
 class Benchmark:

@@ -2,36 +2,31 @@
 
     COMPOSES_TEST_DATA=DATA COMPOSES_HOME=FOLDER python benchmarks/results/rebuild.py [TITLE_PREFIX...]
 
-DATA holds corpus/*.txt.xz and judgments/. Spaces and finished rows are kept in FOLDER, so a second call does
-only what is new; delete FOLDER/results to score again. With prefixes, only those sets are scored and printed.
+DATA holds corpus/, judgments/, treebank/ and italian/. Spaces and finished rows are kept in FOLDER, so a
+second call does only what is new; delete FOLDER/results to score again. With prefixes, only the sections
+whose titles begin so are scored and printed.
 """
 
 import hashlib
 import json
-import os
+import resource
 import sys
 import time
 from functools import cache
-from pathlib import Path
 
-import django
+import builds
+import datasets
+import generative
+import lexical
+import morphology
 import numpy as np
 import pandas as pd
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT), str(ROOT / "benchmarks/composition")]
-os.environ["DJANGO_SETTINGS_MODULE"] = "composes_web.settings"
-HOME = Path(os.environ["COMPOSES_HOME"])
-django.setup()
-
-# ruff: noqa: E402
-import datasets
-from django.core.management import call_command
+import phrases
+from builds import FULL, HOME, ROOT, SIZES
 from held_out import MODELS as HELD_OUT_MODELS
 from held_out import held_out
-from plan import BENCHMARKS, FULL, SPACES
+from plan import BENCHMARKS
 
-from composes_web.projects.models import Project
 from composes_web.stimuli import PlainStimulus
 from evaluation.findings import labelled, people
 from evaluation.findings.run import NOT_TESTED
@@ -41,7 +36,6 @@ from evaluation.stats import bootstrap as boot
 from evaluation.stats.correlations import pearson, spearman
 from modeling.files import quiet
 from modeling.registry import get_setup
-from modeling.services import spaces
 
 DOC = ROOT / "docs/results.md"
 MARK = "<!-- What follows is written by benchmarks/results/rebuild.py. -->"
@@ -52,6 +46,12 @@ FIGURES = {
     "accuracy": "Accuracy",
 }
 FEWEST = 20
+EXPERIMENTS = {
+    "Strudel and lexical tasks": lexical,
+    "Language-model semantics": generative,
+    "Morphology": morphology,
+    "Phrase structure, generation and translation": phrases,
+}
 
 
 def kept(key, compute):
@@ -60,18 +60,16 @@ def kept(key, compute):
         started, found = time.process_time(), compute()
         path.parent.mkdir(exist_ok=True)
         path.write_text(json.dumps(found))
-        print(*key, found, f"{time.process_time() - started:.1f} s", file=sys.stderr, flush=True)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        cost = f"{time.process_time() - started:.1f} s CPU, {peak:.2f} GB peak so far"
+        print(*key, cost, file=sys.stderr, flush=True)
     return json.loads(path.read_text())
 
 
-@cache
 def project_with(space):
-    call_command("space", "list", stdout=sys.stderr)  # It prepares the data folder.
-    project = Project.objects.earliest("pk")
-    if space in SPACES and not spaces.scoring_spaces(project).filter(name=space).exists():
-        files = sorted((datasets.DATA.parent / "corpus").glob("*.txt.xz"))[: SPACES[space]]
-        call_command("space", "build", space, *map(str, files))
-    return project
+    if space in SIZES:
+        builds.space(space)
+    return builds.project()
 
 
 @cache
@@ -178,17 +176,17 @@ def curves(benchmarks):
         return f"{number(row.get('figure'))} ({share(row['coverage'])})"
 
     rows = [
-        [benchmark.title, f"`{model}`", *(cell(row_of(benchmark, f"{model}@{space}")) for space in SPACES)]
+        [benchmark.title, f"`{model}`", *(cell(row_of(benchmark, f"{model}@{space}")) for space in SIZES)]
         for benchmark in benchmarks
         for model in benchmark.curve
     ]
-    headings = ["Set", "Model", *(f"{6 * files}M tokens" for files in SPACES.values())]
+    headings = ["Set", "Model", *(f"{6 * files}M tokens" for files in SIZES.values())]
     return f"## By corpus size\n\nEach figure is followed by its coverage.\n\n{table(headings, rows)}"
 
 
 def held_out_section():
     def compute(name):
-        space = spaces.open_space(spaces.get_space(project_with(FULL), FULL))
+        space = builds.space(FULL)
         return next(held_out(space, "adjective-noun", [name]))
 
     found = [kept(("held out", name), lambda name=name: compute(name)) for name in HELD_OUT_MODELS]
@@ -197,10 +195,19 @@ def held_out_section():
     return f"## Held-out phrases\n\n{found[0][3]:,} adjective-noun phrases.\n\n{shown}"
 
 
+def experiments(title):
+    rows = kept((title,), lambda: list(EXPERIMENTS[title].rows()))
+    return f"### {title}\n\n{table(['Task', 'Data', 'Measure', 'COMPOSES', 'Baselines', 'Published'], rows)}"
+
+
 if __name__ == "__main__":
     if prefixes := tuple(sys.argv[1:]):
-        print(*(section(each) for each in BENCHMARKS if each.title.startswith(prefixes)), sep="\n\n")
+        shown = [section(each) for each in BENCHMARKS if each.title.startswith(prefixes)]
+        print(
+            *shown, *(experiments(title) for title in EXPERIMENTS if title.startswith(prefixes)), sep="\n\n"
+        )
     else:
         parts = [MARK, "## Against people", *map(section, BENCHMARKS), held_out_section(), curves(BENCHMARKS)]
+        parts += ["## Experiments", *map(experiments, EXPERIMENTS)]
         introduction = DOC.read_text(encoding="utf-8").partition(MARK)[0]
         DOC.write_text(introduction + "\n\n".join(parts) + "\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """How close each model comes to observed phrases that it never saw. No rating is involved.
 
-    python benchmarks/composition/held_out.py SPACE_FOLDER [KIND]
+    python benchmarks/results/held_out.py SPACE_FOLDER [KIND]
 
 A fifth of the phrases are held out. Scored are those whose functor has 20 phrases or more. Each is ranked,
 by cosine to the prediction, among all words and all phrases of its kind.
