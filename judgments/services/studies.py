@@ -86,7 +86,9 @@ def create_study(
         "consent": defaults.CONSENT,
         "debrief": defaults.DEBRIEF,
     }
-    study = Study(project=project, slug=slug, title=title or slug, task=task.value, stimulus_set=stimulus_set)
+    study = Study(
+        project=project, slug=slug, title=title[:200] or slug, task=task.value, stimulus_set=stimulus_set
+    )
     for name, value in {
         "scale": scale,
         "design": design or _default_design(stimulus_set),
