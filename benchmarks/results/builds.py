@@ -50,7 +50,7 @@ def _made(rows, name, *command):
         with subprocess.Popen([sys.executable, ROOT / "manage.py", *command]) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, command
-        cost = f"{usage.ru_utime + usage.ru_stime:.0f} s CPU, {usage.ru_maxrss / 1e6:.2f} GB peak"
+        cost = f"{usage.ru_utime + usage.ru_stime:.0f} s CPU, at most {usage.ru_maxrss / 1e6:.2f} GB"
         print(*command[:3], cost, file=sys.stderr)
     return rows.get(name=name)
 

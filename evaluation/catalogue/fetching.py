@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -80,23 +81,42 @@ def fetch(
     return contents
 
 
+class _Meter:
+    """What pooch takes for a progress bar, here to stop a download that runs on."""
+
+    total = received = 0
+
+    def update(self, size: int) -> None:
+        self.received += size
+        if self.received > MAX_FILE_BYTES:
+            raise OverflowError
+
+    def reset(self) -> None:
+        self.received = 0
+
+    close = reset
+
+
 def _download(dataset: Dataset, file: File, server: str) -> bytes:
+    """An archive's checksum is that of the file inside it, which `_find` checks."""
+    import pooch
     import requests
 
+    pooch.get_logger().setLevel("WARNING")
     address = f"{server}/{dataset.repository}/{dataset.commit}/{quote(file.source)}"
-    data = bytearray()
+    known = None if file.source.endswith((".zip", ".tgz")) else file.sha256 or None
+    downloader = pooch.HTTPDownloader(_Meter(), timeout=TIMEOUT_SECONDS)
     try:
-        with requests.get(address, timeout=TIMEOUT_SECONDS, stream=True) as reply:
-            reply.raise_for_status()
-            for piece in reply.iter_content(2**20):
-                data += piece
-                if len(data) > MAX_FILE_BYTES:
-                    raise ask_for(dataset, f"The download of {file.name} is over {MAX_FILE_BYTES >> 20} MB.")
-        return bytes(data)
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(pooch.retrieve(address, known, path=folder, downloader=downloader)).read_bytes()
     except requests.HTTPError as error:
         why = f"the server answered {error.response.status_code}"
     except requests.RequestException:
         why = "the server could not be reached"
+    except OverflowError:
+        why = f"it is over {MAX_FILE_BYTES >> 20} MB"
+    except ValueError:
+        why = "its checksum is wrong"
     raise ask_for(dataset, f"The download of {file.name} failed: {why}.")
 
 

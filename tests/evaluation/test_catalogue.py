@@ -149,7 +149,7 @@ def test_one_click_downloads_a_set(project, sign_in, server, folder):
     assert "Compare models with it" in editor.get("/admin/datasets/rg65/").text
 
 
-@pytest.mark.parametrize(("data", "why"), [(None, "answered 404"), (b"gem\tjewel\t1\n", "checksum of the")])
+@pytest.mark.parametrize(("data", "why"), [(None, "answered 404"), (b"gem\tjewel\t1\n", "checksum is wrong")])
 def test_a_failed_download_asks_for_the_file(project, server, folder, data, why):
     if data:
         server.put("rg65", data)
