@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -66,3 +67,26 @@ class ComposesCommand(BaseCommand):
         if "project" in options:
             options["project"] = services.get_project(options["project"])
         return super().execute(*args, **options)
+
+
+class ActionCommand(ComposesCommand):
+    """`composes NAME ACTION ...` calls the method `do_ACTION`."""
+
+    def actions(self, parser: ArgumentParser) -> Callable[..., ArgumentParser]:
+        """Return a function that adds an action from its name, its help and its positional arguments."""
+        subparsers = parser.add_subparsers(dest="action", required=True)
+
+        def add(name: str, text: str, *positional: str) -> ArgumentParser:
+            action = subparsers.add_parser(name, help=text, description=text)
+            for argument in positional:
+                action.add_argument(argument.lower(), metavar=argument)
+            add_project_option(action)
+            return action
+
+        return add
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        getattr(self, f"do_{action}")(**options)
+
+    def write_row(self, *cells: object) -> None:
+        self.stdout.write("\t".join(map(str, cells)))

@@ -1,41 +1,18 @@
 """What `composes corpus` and `composes space` share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
 
-from composes_web.command import ComposesCommand, add_project_option, report
+from composes_web.command import report
 from composes_web.jobs.runner import run_here
 from modeling.files import Progress
 from modeling.models import Stored
 from modeling.spaces.recipe import Recipe
 
 S = TypeVar("S", bound=Stored)
-
-
-class ActionCommand(ComposesCommand):
-    """`composes NAME ACTION ...` calls the method `do_ACTION`."""
-
-    def actions(self, parser: ArgumentParser) -> Callable[..., ArgumentParser]:
-        """Return a function that adds an action from its name, its help and its positional arguments."""
-        subparsers = parser.add_subparsers(dest="action", required=True)
-
-        def add(name: str, text: str, *positional: str) -> ArgumentParser:
-            action = subparsers.add_parser(name, help=text, description=text)
-            for argument in positional:
-                action.add_argument(argument.lower(), metavar=argument)
-            add_project_option(action)
-            return action
-
-        return add
-
-    def handle(self, *, action: str, **options: Any) -> None:
-        getattr(self, f"do_{action}")(**options)
-
-    def write_row(self, *cells: object) -> None:
-        self.stdout.write("\t".join(map(str, cells)))
 
 
 def add_language_option(parser: ArgumentParser) -> None:

@@ -3,13 +3,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.jobs.runner import run_here
 from composes_web.projects.models import Project
 from composes_web.tables import load_bytes
 from evaluation import catalogue
 from evaluation.services import datasets
-from modeling.management.options import ActionCommand
 
 
 class Command(ActionCommand):

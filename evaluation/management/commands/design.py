@@ -1,10 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.projects.models import Project
 from evaluation.generation import designs
-from modeling.management.options import ActionCommand
 
 
 class Command(ActionCommand):

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.errors import UserError
 from composes_web.jobs.runner import run_here
 from composes_web.projects.models import Project
@@ -13,7 +13,6 @@ from composes_web.tables import save_table
 from evaluation.experiments import EXPERIMENTS, display, reading
 from evaluation.experiments.entry import Experiment
 from evaluation.services import experiments
-from modeling.management.options import ActionCommand
 from modeling.registry.tables import values
 
 SHOWN_ROWS = 20

@@ -2,11 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import add_encoding_option, report
+from composes_web.command import ActionCommand, add_encoding_option, report
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation.services import uploads
-from modeling.management.options import ActionCommand
 
 
 class Command(ActionCommand):

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.projects.models import Project
-from modeling.management.options import ActionCommand, add_annotation_options, wait_for
+from modeling.management.options import add_annotation_options, wait_for
 from modeling.services import corpora, stored
 
 

@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from modeling.management.options import ActionCommand
+from composes_web.command import ActionCommand
 from modeling.registry import MODELS, Model, tables
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from modeling.files import ending
@@ -12,7 +12,7 @@ from modeling.services import corpora, spaces, stored
 from modeling.spaces.recipe import AFTER_COUNTING, EXPORTS, Recipe
 
 
-class Command(shared.ActionCommand):
+class Command(ActionCommand):
     help = "Build, import, export and look into spaces of word vectors."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

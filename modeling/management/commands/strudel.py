@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from dataclasses import asdict, astuple, fields
 from typing import TYPE_CHECKING, Any
 
-from composes_web.command import report
+from composes_web.command import ActionCommand, report
 from composes_web.errors import UserError
 from composes_web.projects.models import Project
 from modeling.management import options as shared
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from modeling.strudel.concepts import Strudel
 
 
-class Command(shared.ActionCommand):
+class Command(ActionCommand):
     help = "Look into a space that was built with --contexts strudel."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
