@@ -9,6 +9,7 @@ from typing import Any
 from modeling import text
 from modeling.corpora import tagger
 
+KNOWN_SHARE = 0.8
 _BE = {"present": ("is", "are"), "past": ("was", "were"), "participle": ("been",) * 2, "ing": ("being",) * 2}
 # Where the lexicon is wrong or archaic: past, participle, -ing and third person.
 _CORRECTED = {
@@ -44,6 +45,14 @@ def lexicon() -> dict[str, dict[str, list[str]]]:
             found.setdefault(word_class, {})[lemma] = forms
     found["verb"] |= {verb: forms.split() for verb, forms in _CORRECTED.items()}
     return found
+
+
+def is_english(words: set[str]) -> bool:
+    """Whether the lexicon knows enough of these lower-case words to leave no doubt."""
+    known = set(text.FUNCTION_WORDS)
+    for lemmas in lexicon().values():
+        known.update(lemmas, "/".join(form for forms in lemmas.values() for form in forms).split("/"))
+    return len(words & known) >= KNOWN_SHARE * len(words)
 
 
 @lru_cache(maxsize=50_000)

@@ -130,9 +130,12 @@ def _agreeing(found: re.Match[str]) -> str:
     return found[1] + english.article(found[2].translate(UNMARKED))[1:]
 
 
+def with_articles(marked: str) -> str:
+    return _ARTICLE.sub(_agreeing, marked).replace(ARTICLE, "")
+
+
 def finish(marked: str) -> tuple[str, str]:
     """The text, and its bracketing if it has any structure."""
-    marked = _ARTICLE.sub(_agreeing, marked).replace(ARTICLE, "")
     if marked.rstrip(f"{MARKS} \"”'’").endswith((".", "!", "?")):
         marked = _capitalised(marked)
     text = plain(marked)

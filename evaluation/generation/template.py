@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 
 from composes_web.counting import counted
 from composes_web.errors import UserError
 from composes_web.tables import clean_text
+from evaluation.generation.english import is_english
 from evaluation.generation.slots import CLASSES, Pattern, Slot, read_pattern
 from judgments.design.spec import SOURCE
 from judgments.importing.stimuli import FIELDS
@@ -59,13 +61,26 @@ class Template:
     lists: list[Words] = field(default_factory=list)
     factors: list[Words] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
-    english: bool = True
+    english: bool = True  # Unless "language:" names another.
     names: set[str] = field(default_factory=set)
     logic: list[Pattern] = field(default_factory=list)
     between: list[str] = field(default_factory=list)
     # For each list, the endings that name its draws: {noun} and {noun2} are "" and "2".
     draws: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """The words that can reach a stimulus, in lower case, but for the articles."""
+        patterns = [self.lines.get(name, ()) for name in ("text", "text2", "context")]
+        patterns += [cell for words in self.lists for row in words.rows for cell in row]
+        patterns += [cell for factor in self.factors for row in factor.rows for cell in row[1:] or row]
+        written = " ".join(part for pattern in patterns for part in pattern if isinstance(part, str))
+        return set(re.findall(r"[^\W\d]{2,}", written.lower())) - {"an"}
+
+    @cached_property
+    def in_doubt(self) -> bool:
+        return "language" not in self.lines and not is_english(self.vocabulary)
 
 
 @dataclass

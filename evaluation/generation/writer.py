@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from composes_web.errors import UserError
 from evaluation.generation import english, logic
-from evaluation.generation.phrases import finish, inflect, number_of, plain
-from evaluation.generation.slots import ARTICLE, FORMS, Pattern, Slot
+from evaluation.generation.phrases import finish, inflect, number_of, plain, with_articles
+from evaluation.generation.slots import ARTICLE, FORMS, NUMBERS, TENSES, Pattern, Slot
 from evaluation.generation.template import Fill, Template
 from judgments.design.spec import RULE_DERIVED, SOURCE
 from judgments.importing.stimuli import MAX_TEXT, StimulusRow
@@ -36,8 +36,7 @@ class Writer:
         lines = self.template.lines
         for name, column in (("text", "bracketing"), ("text2", "bracketing2"), ("context", "")):
             if name in lines:
-                marked = self._join(lines[name])
-                text, bracketing = finish(marked if self.template.english else marked.replace(ARTICLE, ""))
+                text, bracketing = finish(self._articles(self._join(lines[name])))
                 setattr(row, name, text)
                 if column and bracketing:
                     self.extra[column] = bracketing
@@ -47,6 +46,17 @@ class Writer:
             row.expected, reasons = logic.label([plain(self._join(part)) for part in self.template.logic])
             self.extra |= reasons | ({SOURCE: RULE_DERIVED} if row.expected else {})
         row.extra |= self.extra
+
+    def _articles(self, marked: str) -> str:
+        """Italian has a word "a", and German "an", so only what is surely English is changed."""
+        typed = marked.replace(ARTICLE, "")
+        changed = with_articles(marked) if self.template.english else typed
+        if changed != typed and self.template.in_doubt:
+            raise UserError(
+                f"Is this English? If so, “{plain(typed)[:60]}” needs another article: add the line "
+                "“language: en”. If not, name the language, as in “language: it”."
+            )
+        return changed
 
     def _join(self, pattern: Pattern) -> str:
         self._open.append(pattern)
@@ -85,6 +95,8 @@ class Writer:
                     f"In {{{slot.name} {name}}}, “{name}” must stand for a form: {', '.join(FORMS)}."
                 )
             forms += tuple(given)
+        if not self.template.english and (slot.subject or slot.determiner or {*NUMBERS, *TENSES} & {*forms}):
+            raise UserError(f"Only English is inflected. Give each form of “{slot.name}” its own column.")
         if slot.determiner:
             forms += (english.number_after(plain(self.value(slot.determiner))), "noun")
         subject = number_of(self._as_shown(slot.subject)) if slot.subject else ""

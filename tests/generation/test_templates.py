@@ -90,6 +90,32 @@ def test_another_language_keeps_its_a():
     assert texts("language: it\ntext: vado a {x}\nlist x: Ancona") == ["vado a Ancona"]
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("vado a {x}", "Ancona, Roma"),
+        ("Paul a {x}.", "un animal, une table"),
+        ("Er denkt an {x}.", "Wein, Eis"),
+        ("a {x}", "alma, ház"),
+        ("a {x}", "ock, wug"),
+    ],
+)
+def test_an_article_changes_only_in_what_is_surely_english(line, words):
+    with pytest.raises(UserError, match="Is this English"):
+        texts(f"text: {line}\nlist x: {words}")
+
+
+def test_the_language_is_asked_for_only_where_it_matters():
+    assert texts("text: vado a {x}\nlist x: Roma") == ["vado a Roma"]
+    assert texts("language: en\ntext: a {x}\nlist x: ock, wug") == ["an ock", "a wug"]
+
+
+@pytest.mark.parametrize("slot", ["x plural", "x past", "x with y", "x after y"])
+def test_another_language_never_gets_english_endings(slot):
+    with pytest.raises(UserError, match="Only English is inflected"):
+        texts(f"language: it\ntext: {{y}} {{{slot}}}\nlist x: gatto\nlist y: tutti")
+
+
 def test_a_second_draw_is_another_word():
     assert texts("text: {x}{x2}\nlist x: b, c, d") == ["bc", "bd", "cb", "cd", "db", "dc"]
 
