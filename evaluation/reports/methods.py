@@ -58,7 +58,8 @@ def _data(study: Row, result: Row) -> list[str]:
     people = result["run"]["participants"]
     sentences = ["The participants were simulated, and are not people."] if result["simulated"] else []
     if study["credit"]:
-        sentences.append(f"Source of the human data: {study['credit'].rstrip('. ')}.")
+        borrowed = "stimuli" if study["design"] or result["simulated"] else "human data"
+        sentences.append(f"Source of the {borrowed}: {study['credit'].rstrip('. ')}.")
     if result["test_split_only"]:
         sentences.append("All figures are for the test split.")
     if not result["ratings"]:

@@ -38,7 +38,9 @@ def added(project: Project) -> dict[str, Study]:
 def restricted(study: Study) -> str:
     """Why the study's stimuli and ratings may not be passed on; empty if nothing known forbids it."""
     for dataset in datasets().values():
-        if not dataset.may_be_republished and dataset.attribution in study.credit:
+        # A study that names the source has the last word on its licence.
+        credit = study.credit if dataset.credit in study.credit else study.stimulus_set.credit
+        if not dataset.may_be_republished and dataset.attribution in credit:
             return (
                 f"The licence of {dataset.title} ({dataset.licence}) gives no right to republish it. Link to "
                 "its source, or, if its authors have allowed more, change the licence in the study’s credit."

@@ -44,9 +44,11 @@ class Draft:
         """The set's first items."""
         return self.generator.stimuli(self._vectors(), first=-(-PREVIEWED // self.generator.conditions))
 
-    def save(self, project: Project, name: str, stimuli: Stimuli, **more: str) -> StimulusSet:
+    def save(
+        self, project: Project, name: str, stimuli: Stimuli, credit: str = "", **more: str
+    ) -> StimulusSet:
         return stimulus_sets.create_set(
-            project=project, name=name, stimuli=stimuli, generation=self.record | more
+            project=project, name=name, stimuli=stimuli, credit=credit, generation=self.record | more
         )
 
 
@@ -84,6 +86,5 @@ def create_from_design(*, project: Project, design: ReadyDesign, slug: str = "")
             scale=design.scale,
             design=design.layout,
             places=design.places,
-            credit=CREDIT,
             **design.texts,
         )

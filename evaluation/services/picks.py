@@ -117,7 +117,7 @@ def execute(
     stimuli = Stimuli(picked + [row for row in rows if row.role != Role.TARGET], marks_target=marked)
     with attempt.finishing():
         name = name or f"{source.name[:170]}, {plan.n} {plan.method}"
-        made = stimulus_sets.create_set(project=project, name=name, stimuli=stimuli)
+        made = stimulus_sets.create_set(project=project, name=name, stimuli=stimuli, credit=source.credit)
         made.selection = record | {"checksum": checksum(made)}
         made.save(update_fields=["selection"])
         Job.objects.filter(pk=attempt.job.pk).update(result={"stimulus_set": made.pk})

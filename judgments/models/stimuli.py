@@ -17,6 +17,7 @@ class StimulusSet(Scoped):
     marks_target = models.BooleanField(
         default=False, help_text="A word *between asterisks* is the target word."
     )
+    credit = models.TextField(blank=True, help_text="Whose stimuli these are. Each new study inherits it.")
     selection = models.JSONField(
         default=dict, blank=True, help_text="How the picker chose the set. Its `summary` says so in words."
     )

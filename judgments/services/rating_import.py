@@ -65,12 +65,13 @@ def import_ratings(
 ) -> Study:
     """Store what `judgments.importing.ratings.read_ratings` read. Its notes go to the audit trail."""
     simulated = simulated or any(person.simulated for person in ratings.participants.values())
-    stimulus_set = stimulus_sets.create_set(project=project, name=title or slug, stimuli=ratings.stimuli)
+    stimulus_set = stimulus_sets.create_set(
+        project=project, name=title or slug, stimuli=ratings.stimuli, credit=credit
+    )
     study = studies.create_study(
         project=project,
         slug=slug,
         title=title,
-        credit=credit,
         task=task,
         stimulus_set=stimulus_set,
         scale=scale_of(ratings, task),

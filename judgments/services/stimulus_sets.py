@@ -71,7 +71,7 @@ def stored_rows(stimulus_set: StimulusSet) -> list[StimulusRow]:
 @transaction.atomic
 def copy_set(stimulus_set: StimulusSet) -> StimulusSet:
     stimuli = Stimuli(stored_rows(stimulus_set), stimulus_set.factors, stimulus_set.marks_target)
-    records = {"selection": stimulus_set.selection, "generation": stimulus_set.generation}
+    records = {name: getattr(stimulus_set, name) for name in ("credit", "selection", "generation")}
     name = f"{stimulus_set.name[:190]} (copy)"
     return create_set(project=stimulus_set.project, name=name, stimuli=stimuli, **records)
 

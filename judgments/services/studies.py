@@ -80,6 +80,8 @@ def create_study(
     With `places` 0, the launch gives each list ten, or one in a pool. An import passes `state="closed"`.
     """
     scale = scale or defaults.default_scale(task)
+    if stimulus_set.credit not in (credit := fields.get("credit", "")):
+        fields["credit"] = f"{credit} {stimulus_set.credit}".strip()
     texts = {
         "question": defaults.default_question(task, scale.kind),
         "instructions": defaults.default_instructions(task, scale.kind),

@@ -5,12 +5,13 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from django.core.management import call_command
 from django.test import Client
 
 from composes_web.errors import UserError
 from evaluation.catalogue import get_dataset
-from evaluation.services import publications, running
-from judgments.services import privacy
+from evaluation.services import datasets, publications, running
+from judgments.services import privacy, studies
 
 pytestmark = pytest.mark.usefixtures("known_models")
 TERMS = {"licence": "CC-BY-4.0", "citation": "Someone (2027), <Ratings>"}
@@ -93,6 +94,35 @@ def test_a_published_set_is_passed_on_only_if_its_licence_allows(rated_study, fi
     else:
         with pytest.raises(UserError, match="no right to republish"):
             publications.release_data(study=study, **TERMS)
+
+
+def test_a_licence_follows_the_stimuli_into_a_copy(project, tmp_path):
+    credit = get_dataset("gs2011").attribution
+    (table := tmp_path / "old.csv").write_text("text,text2,who,rating\na,b,p,3\nc,d,p,5\n")
+    columns = ["--text", "{text}", "--text2", "{text2}", "--rating", "rating", "--participant", "who"]
+    call_command(
+        "ratings",
+        "import",
+        "old",
+        str(table),
+        "--task",
+        "similarity",
+        *columns,
+        "--credit",
+        credit,
+        "--project",
+        project.slug,
+    )
+    original = project.studies.get()
+
+    copy = studies.copy_study(original)
+    studies.delete_study(original, confirmed_ratings=2)
+
+    assert copy.credit == credit
+    copy.credit = "Our replication."
+    assert "no right to republish" in datasets.restricted(copy)
+    copy.credit = credit.replace("not stated", "CC-BY-4.0, by the authors' leave")
+    assert not datasets.restricted(copy)
 
 
 def test_a_stale_run_says_so_wherever_its_conclusion_shows(rated_study, rate, finished_run, sign_in):
