@@ -22,7 +22,11 @@ RESERVE_BYTES, RESERVE_SHARE = 200 * 2**20, 0.02
 
 def explain(error: BaseException | None) -> str | None:
     """One of the three messages, or None for any other error."""
-    if isinstance(error, MemoryError):
+    # Under a limit on memory, the step that fails may be loading a library or starting a thread.
+    starved = isinstance(error, ImportError | RuntimeError) and re.search(
+        "failed to map segment|can't start new thread", str(error)
+    )
+    if starved or isinstance(error, MemoryError):
         return NO_MEMORY
     if isinstance(error, OSError):
         cut_short = re.search(r"\d+ requested and \d+ written", str(error))  # numpy gives no errno.

@@ -58,6 +58,11 @@ def test_a_log_quotes_no_exception_unless_asked(settings):
     assert f"ValueError: {SECRET}" in logged("a", "Failed", error=error)
 
 
+def test_a_library_with_no_room_to_load_is_a_lack_of_memory():
+    assert outages.explain(ImportError("a.so: failed to map segment from shared object")) == outages.NO_MEMORY
+    assert outages.explain(ImportError("No module named 'a'")) is None
+
+
 def test_a_bug_in_a_query_is_no_outage(db):
     with pytest.raises(Exception, match="missing") as failure, connection.cursor() as cursor:
         cursor.execute("SELECT * FROM missing")
