@@ -51,7 +51,7 @@ def out_of_memory(lab, job):
     for process in processes:
         lab.limit(psutil.RLIMIT_AS, process.memory_info().vms + 2**20, [process])
     lab.ended(job, LONGEST_SECONDS)
-    lab.limit(psutil.RLIMIT_AS, psutil.RLIM_INFINITY, processes)
+    lab.limit(psutil.RLIMIT_AS, None, processes)
 
 
 def redis_restarted_empty(lab, job):

@@ -9,6 +9,7 @@ import re
 import shutil
 import signal
 import sys
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
@@ -124,6 +125,8 @@ def killing(execute, killed):
     def execute_after_kills(pk, report=None):
         for moment in (at_first_file, at_commit):
             connection.close()
+            for heartbeat in (thread for thread in threading.enumerate() if "(beat)" in thread.name):
+                heartbeat.join()
             load_encoder.cache_clear()  # Its threads would not survive the fork.
             if not (pid := os.fork()):
                 moment()

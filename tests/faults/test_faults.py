@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import psutil
 import pytest
@@ -13,10 +14,12 @@ from tests.support.lab import PATIENCE, Laptop, Server, has_ended
 from tests.support.recruiters import SONA, FakeSona, serving
 from tests.support.site import free_port, wait_until
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits on other processes need Linux")
+
 
 @pytest.fixture(scope="module")
 def sona():
-    fake = FakeSona({f"p{number}" for number in range(500)})
+    fake = FakeSona({f"p{number}" for number in range(2000)})
     with serving(fake) as fake.url:
         yield fake
 
@@ -171,10 +174,10 @@ def test_a_full_disk_acknowledges_nothing_falsely_and_says_what_is_wrong(laptop,
             reply = laptop.browser().post(
                 f"{laptop.url}/api/v1/projects/", json={"name": "B"}, headers=script
             )
-            laptop.limit(psutil.RLIMIT_FSIZE, psutil.RLIM_INFINITY)
+            laptop.limit(psutil.RLIMIT_FSIZE, None)
             crowd.goes_on()
     finally:
-        laptop.limit(psutil.RLIMIT_FSIZE, psutil.RLIM_INFINITY)
+        laptop.limit(psutil.RLIMIT_FSIZE, None)
 
     assert (reply.status_code, reply.json()) == (503, {"detail": outages.FULL_DISK})
     running.let_through()

@@ -116,9 +116,11 @@ class Lab(Site):
         return found
 
     def limit(self, resource, amount, processes=None):
+        """An `amount` of None lifts the limit."""
         for process in processes or self.processes():
             with suppress(psutil.NoSuchProcess):
-                process.rlimit(resource, (amount, psutil.RLIM_INFINITY))
+                hard = process.rlimit(resource)[1]
+                process.rlimit(resource, (hard if amount is None else amount, hard))
 
     def close(self):
         self._inside.shutdown()
@@ -225,7 +227,7 @@ class Server(Lab):
 
     def is_healthy(self, service):
         command = self._command(self.services[service]["healthcheck"]["test"][1:])
-        env = self._environment(service) | {"no_proxy": "*"}
+        env = self._environment(service) | {"no_proxy": "127.0.0.1"}
         return subprocess.run(command, env=env, capture_output=True).returncode == 0
 
     def open(self):

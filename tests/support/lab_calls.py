@@ -57,7 +57,7 @@ def pass_the_silence(pk):
     Job.objects.filter(pk=pk).update(heartbeat_at=timezone.now() - sweep.SILENCE - timedelta(seconds=1))
 
 
-def open_study(trials=10, places=500, **recruiter):
+def open_study(trials=10, places=2000, **recruiter):
     project, slug = first_project(), f"study-{uuid.uuid4().hex[:8]}"
     stimuli = project.stimulus_sets.create(name=slug)
     Stimulus.objects.bulk_create(

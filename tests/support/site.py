@@ -1,5 +1,6 @@
 """The real `composes` command and server, in processes of their own, on a fresh data folder."""
 
+import itertools
 import os
 import re
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,9 +19,14 @@ ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "a long enough phrase"
 
 
+_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the ports that the system hands out, so that nothing takes it before its server, or a restart."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Site:
