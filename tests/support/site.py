@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "a long enough phrase"
 
 
-_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
+_PORTS = itertools.count(11_000 + os.getpid() % 100 * 200)
 
 
 def free_port():
