@@ -10,6 +10,7 @@ import sys
 from itertools import product
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 from composes_web import cli
 
@@ -88,11 +89,15 @@ def results(study, folder, rng):
     from composes_web.jobs.runner import run_here
     from evaluation.models import Analysis
     from evaluation.services import human_results, publications
+    from evaluation.stats import mixed
 
     lines = (f"{word} {' '.join(str(rng.random()) for _ in range(10))}\n" for word in WORDS)
     (folder / "words.txt").write_text(f"{len(WORDS)} 10\n{''.join(lines)}")
     call_command("space", "import", "words", str(folder / "words.txt"))
-    call_command("evaluate", SLUG, space="words", model=["additive", "multiplicative", "overlap"])
+    # A page shows a stored fit as fast whatever it was fitted to, and a million ratings take minutes each.
+    fit = mixed.fit
+    with patch.object(mixed, "fit", lambda table, *rest, **named: fit(table[:1600], *rest, **named)):
+        call_command("evaluate", SLUG, space="words", model=["additive", "multiplicative", "overlap"])
     call_command("analyse", SLUG, formula="rating ~ verb * object + (1 | participant) + (1 | item)")
     if job := human_results.current(study).job:
         run_here(job)

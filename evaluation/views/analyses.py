@@ -87,11 +87,11 @@ def power(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @page
 def ratings(request: HttpRequest, pk: int) -> HttpResponseBase:
-    from evaluation.services.tables import as_json
+    from evaluation.services.tables import as_stream
 
     study = access.get_scoped(request, Study, pk=pk)
     table = analyses.rating_table(study, analyses.latest_run(study))
-    return download_table(request, study, "analysis-table", as_json(table.frame))
+    return download_table(request, study, "analysis-table", as_stream(table.frame))
 
 
 @page

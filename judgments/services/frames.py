@@ -8,18 +8,26 @@ from django.db.models import QuerySet
 from composes_web.batches import batched
 from judgments.models import Study
 
-PART = 50_000
+PART = 20_000
 
 
 def _frame(rows: QuerySet[Any], *fields: str) -> pd.DataFrame:
     """In parts, since rows take several times the memory as tuples."""
     remaining = rows.order_by("pk").values_list(*fields).iterator()
-    parts = [pd.DataFrame(part, columns=list(fields)) for part in batched(remaining, PART)]
+    parts = [_shared(pd.DataFrame(part, columns=list(fields))) for part in batched(remaining, PART)]
     return (
         pd.concat(parts, ignore_index=True).infer_objects()
         if parts
         else pd.DataFrame([], columns=list(fields))
     )
+
+
+def _shared(part: pd.DataFrame) -> pd.DataFrame:
+    """The database gives each row a string of its own, though there are few different ones."""
+    for name in part.columns.intersection(["question", "label"]):
+        codes, words = part[name].factorize()
+        part[name] = words.take(codes)
+    return part
 
 
 def stimuli_frame(study: Study) -> pd.DataFrame:
