@@ -1,5 +1,6 @@
 """A study's ratings as the table that its analyses fit."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,11 +50,18 @@ def design_factors(stimuli: pd.DataFrame, declared: pd.DataFrame) -> pd.DataFram
     return pd.DataFrame(factors, index=stimuli.index)
 
 
-def rating_table(data: HumanData, scores: pd.DataFrame | None = None) -> RatingTable:
-    """`scores` has a row for each of the data's stimuli, and a column for each model."""
+def rating_table(
+    data: HumanData, scores: pd.DataFrame | None = None, wanted: Collection[str] = ()
+) -> RatingTable:
+    """`scores` has a row for each of the data's stimuli, and a column for each model.
+
+    With `wanted`, the stimuli's other columns are left out, since each is repeated for every rating.
+    """
     observations = Observations.of(data)
     rows, factors = observations.table.dropna(subset="rating"), design_factors(data.stimuli, data.factors)
     known = _about_stimuli(data, factors, scores)
+    if wanted:
+        known = known.loc[:, known.columns.isin([*wanted, *RESERVED, "condition"])]
     frame = known.iloc[rows["stimulus"]].set_axis(rows.index)
     names, families = list(factors), [observations.family]
     if "trial" in rows:

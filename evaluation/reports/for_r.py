@@ -30,10 +30,13 @@ class Refit:
         names = _safe_names(formula.columns)
         table, levels = {}, {}
         for name, safe in names.items():
-            column = self.frame[name].replace("", None)
-            numbers = (
-                column if is_numeric_dtype(column) else pd.to_numeric(column.astype(object), errors="coerce")
-            )
+            column = numbers = self.frame[name]
+            if not is_numeric_dtype(column):
+                column = column.replace("", None)
+                distinct = column.dropna().unique().astype(object)
+                numbers = column.map(
+                    dict(zip(distinct, pd.to_numeric(distinct, errors="coerce"), strict=True))
+                )
             if name in self.factors or is_bool_dtype(column) or numbers.count() < column.count():
                 codes, found = pd.factorize(column, sort=True)
                 table[safe], levels[safe] = pd.Series(codes + 1).where(codes >= 0), list(map(str, found))

@@ -1,6 +1,6 @@
 """Queue, and run, the mixed models of a study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import transaction
@@ -110,10 +110,10 @@ def rating_table(study: Study, run: Run | None = None) -> "RatingTable":
     return table_of(human.load(study), run)
 
 
-def table_of(data: "HumanData", run: Run | None) -> "RatingTable":
+def table_of(data: "HumanData", run: Run | None, wanted: Collection[str] = ()) -> "RatingTable":
     from evaluation.analyses import observations
 
-    return observations.rating_table(data, _scores(run, data.stimuli) if run else None)
+    return observations.rating_table(data, _scores(run, data.stimuli) if run else None, wanted)
 
 
 def _scores(run: Run, stimuli: "pd.DataFrame") -> "pd.DataFrame":

@@ -10,7 +10,6 @@ from zipstream import ZipStream
 
 from composes_web.errors import UserError
 from composes_web.projects import audit
-from evaluation.analyses.observations import RatingTable
 from evaluation.findings import regression, wording
 from evaluation.findings.data import HumanData
 from evaluation.models import Analysis, Run
@@ -69,12 +68,13 @@ def _with_fits(bundle: ZipStream, run: Run) -> Iterator[bytes]:
     data, entries = human.load(run.study), []
     if runs.is_stale(run):
         raise UserError("The included ratings changed during the download. Run the models again.")
-    for number, refit in enumerate(_refits(run, data), 1):
+    for refit in _refits(run, data):
         entry, table = refit.prepared()
-        entries.append(entry | {"file": f"fits/{number}.csv"})
+        entries.append(entry | {"file": f"fits/{len(entries) + 1}.csv"})
         trial_data.add_table(
             bundle, entries[-1]["file"], list(table), table.itertuples(index=False, name=None)
         )
+        del refit, table  # or both would stay while the next are made
         yield from bundle.all_files()
     bundle.add(json.dumps(entries, indent=1), "fits.json")
     yield from bundle.finalize()
@@ -93,10 +93,8 @@ def _refits(run: Run, data: HumanData) -> Iterator[Refit]:
     newest = {
         json.dumps(each.settings, sort_keys=True): each for each in done.defer("effects").order_by("pk")
     }
-    table = analyses.table_of(data, run) if newest else None
     for analysis in newest.values():
-        assert table
-        yield from _of_analysis(analysis, table, run)
+        yield from _of_analysis(analysis, data, run)
 
 
 def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
@@ -136,13 +134,14 @@ def _of_run(run: Run, result: Row, data: HumanData) -> Iterator[Refit]:
             yield Refit(title, table, reported | {"fixed": [test | {"term": posed["score"]}]})
 
 
-def _of_analysis(analysis: Analysis, table: RatingTable, run: Run) -> Iterator[Refit]:
+def _of_analysis(analysis: Analysis, data: HumanData, run: Run) -> Iterator[Refit]:
     """A typed formula that holds another run's scores belongs in that run's archive."""
     assert analysis.result
     fits = [model["fit"] for model in analysis.result["models"]]
     used = mixed.columns_of(*(fit["formula"] for fit in fits))
     if set(used) - set(analysis.result["columns"]) and analysis.result["run"] != run.pk:
         return
+    table = analyses.table_of(data, run, used)
     frame = table.frame.dropna(subset=used) if analysis.settings.get("against") else table.frame
     kind = "Typed formula" if analysis.settings else "Default analysis"
     factors = table.labels_in(*(fit["formula"] for fit in fits))
