@@ -160,10 +160,8 @@ class StimulusSets(Resource):
     @action(["post"], detail=True)
     def score(self, request: Request, pk: str) -> Response:
         """Score a set with models, rated or not. The job's call `scores` gives the table."""
-        from evaluation.services.unrated import read_set
-
         row, given = self.row(Role.EDITOR), self.given(Scoring)
-        task, (records, marked) = Task(given["task"]), read_set(row)
+        task, (records, marked) = Task(given["task"]), unrated_jobs.read_set(row)
         given |= {"task": task, "models": runs.choose_models(given.get("models", []), task)}
         job = unrated_jobs.start(project=row.project, records=records, marked=marked, **given)
         return self.show(JobSerializer, job, 202)

@@ -69,7 +69,6 @@ def stored(model: type[Stored], pk: int) -> Stored:
 
 def execute(attempt: Attempt, pk: int) -> None:
     from evaluation.analyses import results
-    from evaluation.services import human
     from evaluation.services.tables import as_json
 
     analysis = stored(Analysis, pk)
@@ -83,7 +82,7 @@ def execute(attempt: Attempt, pk: int) -> None:
             result["notes"].append(f"The scores of {', '.join(scored)} are those of run {run.pk}.")
     else:
         result, fit = results.by_design(table, attempt.progress)
-    result |= {"study": study.slug, "simulated": human.is_simulated(study), "version": __version__}
+    result |= {"study": study.slug, "simulated": runs.is_simulated(study), "version": __version__}
     if result["simulated"]:
         result["notes"].insert(0, "These ratings are from simulated participants, not people.")
     result["columns"] = [name for name in table.frame if name not in (run.model_names if run else [])]

@@ -124,8 +124,3 @@ def _with_summaries(
         label = label.fillna((mean < 0.5).astype(float).where(mean.notna() & (mean != 0.5)))
     split = summaries["split"].replace("", None).groupby(level="stimulus").transform("first")
     return stimuli.assign(mean=mean, label=label.fillna(-1).astype(int), split=split.fillna(stimuli["split"]))
-
-
-def is_simulated(study: Study) -> bool:
-    simulated = study.participants.included().filter(simulated=True)
-    return study.origin == Study.Origin.SIMULATED or simulated.exists()

@@ -8,6 +8,7 @@ from django.urls import reverse
 from composes_web.jobs import services as jobs
 from composes_web.jobs.runner import Attempt
 from evaluation.models import HumanResult
+from evaluation.services import runs
 from judgments.models import Study
 from judgments.services import fingerprints, studies
 
@@ -20,12 +21,11 @@ SHOWN_ROWS = 100
 
 def describe(study: Study, data: "HumanData") -> dict[str, Any]:
     from evaluation.findings import people, wording
-    from evaluation.services import human
 
     result = (
         people.overview(data)
         | people.details(data)
-        | {"study": study.slug, "simulated": human.is_simulated(study)}
+        | {"study": study.slug, "simulated": runs.is_simulated(study)}
     )
     return result | {"conclusion": wording.agreement_conclusion(result)}
 

@@ -9,7 +9,7 @@ from composes_web.jobs.runner import Attempt
 from evaluation.analyses import planning
 from evaluation.models import PowerAnalysis
 from evaluation.plain import Row
-from evaluation.services import analyses, human
+from evaluation.services import analyses, runs
 from evaluation.services.power import design_of
 from evaluation.stats.mixed.plan import Plan
 from evaluation.stats.mixed.population import Population
@@ -60,7 +60,7 @@ def merge(attempt: Attempt, pk: int) -> None:
     row, simulated = analyses.stored(PowerAnalysis, pk), attempt.job.children.earliest("pk").params
     plan, population = Plan.from_json(simulated["plan"]), Population(**simulated["population"])
     result = planning.summarise(plan, population, attempt.part_results(), row.settings["simulations"])
-    if row.settings["pilot"] and human.is_simulated(get_study(row.study.project, row.settings["pilot"])):
+    if row.settings["pilot"] and runs.is_simulated(get_study(row.study.project, row.settings["pilot"])):
         result["notes"].insert(0, "The pilot’s ratings are from simulated participants, not people.")
     result |= {"study": row.study.slug, "settings": row.settings, "version": __version__}
     with attempt.finishing():

@@ -46,8 +46,6 @@ def _without_texts(report: dict[str, Any]) -> dict[str, Any]:
 
 def release_data(*, study: Study, licence: str, citation: str, actor: Actor = None) -> Publication:
     """A version is its participants: whoever finishes later belongs to the next."""
-    from evaluation.services.human import is_simulated
-
     if not runs.has_data(study):
         raise UserError(f'"{study}" has no ratings from participants who finished, so nothing to release.')
     if why := datasets.restricted(study):
@@ -58,7 +56,7 @@ def release_data(*, study: Study, licence: str, citation: str, actor: Actor = No
         "participants": list(study.participants.included().values_list("pk", flat=True)),
         "stimuli": study.stimulus_set.stimuli.filter(role__in=ROLES).count(),
         "title": study.title,
-        "simulated": is_simulated(study),
+        "simulated": runs.is_simulated(study),
         "own_splits": bool(_split_column(study)),
     }
     return _create(study, Publication.Kind.DATA, actor, content=content, licence=licence, citation=citation)

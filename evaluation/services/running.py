@@ -76,7 +76,7 @@ def execute(attempt: Attempt, run_id: int) -> None:
     stimuli = list(compress(stimuli if shown is None else compress(stimuli, shown), ~anchors))
     for model in result["models"]:
         _describe(model, data.task, stimuli)
-    result |= {"study": study.slug, "simulated": human.is_simulated(study), "test_split_only": split}
+    result |= {"study": study.slug, "simulated": runs.is_simulated(study), "test_split_only": split}
     result["conclusion"] = wording.run_conclusion(result)
     sample = table.sample(min(len(table), CHART_POINTS), random_state=run.seed).sort_index()
     result["selection"] = None

@@ -57,6 +57,11 @@ def has_data(study: Study) -> bool:
     return study.ratings.included().exists() or study.summaries.exists()
 
 
+def is_simulated(study: Study) -> bool:
+    simulated = study.participants.included().filter(simulated=True)
+    return study.origin == Study.Origin.SIMULATED or simulated.exists()
+
+
 def nests_by_default(study: Study) -> bool:
     return study.ratings.count() <= NESTED_UP_TO
 

@@ -1,8 +1,7 @@
 """Scoring stimuli that nobody has rated, to see what the models cover before paying anyone."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,33 +12,10 @@ from composes_web.stimuli import Task
 from evaluation.findings.run import COMMONEST, Scored, coverage, score_columns
 from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 from evaluation.services.tables import as_json
-from judgments.importing.mapping import guess_stimulus_mapping
-from judgments.importing.sources import open_source
-from judgments.importing.stimuli import read_stimuli
-from judgments.models import StimulusSet
+from evaluation.services.unrated_jobs import COLUMNS, Record
 from modeling.files import Progress
 
-COLUMNS = ("item", "condition", "role", "text", "text2", "context")
 FEW_EXAMPLES = 20
-
-Record = dict[str, Any]  # A stimulus's COLUMNS, and its others under "extra".
-
-
-def read_file(
-    source: Path | bytes, name: str, task: Task, report: Callable[[str], None], *, encoding: str = ""
-) -> tuple[list[Record], bool]:
-    """The stimuli, and whether asterisks mark their target words."""
-    table = open_source(source, name, encoding=encoding).table
-    stimuli = read_stimuli(table, guess_stimulus_mapping(table, task), paired=task.paired)
-    for note in stimuli.notes:
-        report(note)
-    return [
-        {name: getattr(row, name) for name in (*COLUMNS, "extra")} for row in stimuli.rows
-    ], stimuli.marks_target
-
-
-def read_set(stimulus_set: StimulusSet) -> tuple[list[Record], bool]:
-    return [dict(row) for row in stimulus_set.stimuli.values(*COLUMNS, "extra")], stimulus_set.marks_target
 
 
 def score(

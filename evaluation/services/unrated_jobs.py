@@ -1,6 +1,7 @@
-"""Queueing the scoring of unrated stimuli. The work, and the numeric libraries, are in `unrated`."""
+"""Reading and queueing unrated stimuli. The work, and the numeric libraries, are in `unrated`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -11,9 +12,33 @@ from composes_web.jobs import services as jobs
 from composes_web.jobs.models import Job
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
+from judgments.importing.mapping import guess_stimulus_mapping
+from judgments.importing.sources import open_source
+from judgments.importing.stimuli import read_stimuli
+from judgments.models import StimulusSet
 
 HANDLER = "evaluation.services.unrated.score_as_job"
 MOST_STIMULI = 30_000
+COLUMNS = ("item", "condition", "role", "text", "text2", "context")
+
+Record = dict[str, Any]  # A stimulus's COLUMNS, and its others under "extra".
+
+
+def read_file(
+    source: Path | bytes, name: str, task: Task, report: Callable[[str], None], *, encoding: str = ""
+) -> tuple[list[Record], bool]:
+    """The stimuli, and whether asterisks mark their target words."""
+    table = open_source(source, name, encoding=encoding).table
+    stimuli = read_stimuli(table, guess_stimulus_mapping(table, task), paired=task.paired)
+    for note in stimuli.notes:
+        report(note)
+    return [
+        {name: getattr(row, name) for name in (*COLUMNS, "extra")} for row in stimuli.rows
+    ], stimuli.marks_target
+
+
+def read_set(stimulus_set: StimulusSet) -> tuple[list[Record], bool]:
+    return [dict(row) for row in stimulus_set.stimuli.values(*COLUMNS, "extra")], stimulus_set.marks_target
 
 
 @transaction.atomic

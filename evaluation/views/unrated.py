@@ -19,7 +19,7 @@ from composes_web.projects.models import Project, Role
 from composes_web.stimuli import Task
 from composes_web.tables import write_table
 from evaluation.services import uploads
-from evaluation.services.unrated_jobs import HANDLER, start
+from evaluation.services.unrated_jobs import COLUMNS, HANDLER, read_file, read_set, start
 from judgments.models import StimulusSet
 from modeling.model_form import ModelsForm
 from modeling.registry import default_models, models_for
@@ -52,23 +52,21 @@ class ScoreForm(ModelsForm):
 
 
 def _read(request: HttpRequest, given: dict[str, Any], task: Task) -> tuple[list[dict[str, Any]], bool]:
-    from evaluation.services import unrated
-
     if sum(bool(given[name]) for name in ("stimulus_set", "file", "typed")) != 1:
         raise UserError("Give the stimuli in one way: as a stimulus set, as a table or typed.")
     if upload := given["file"]:
         if upload.size > MOST_BYTES:
             raise UserError(f"This page takes files of up to {MOST_BYTES // 10**6} MB. Use composes score.")
         tell = partial(messages.info, request)
-        return unrated.read_file(upload.read(), upload.name, task, tell, encoding=given["encoding"])
+        return read_file(upload.read(), upload.name, task, tell, encoding=given["encoding"])
     if given["stimulus_set"]:
-        return unrated.read_set(given["stimulus_set"])
+        return read_set(given["stimulus_set"])
     columns = ["text", "text2"][: 1 + task.paired]
     lines = filter(str.strip, given["typed"].splitlines())
     rows = [
         [*re.split(r"\s*[|\t]\s*", line.strip(), maxsplit=1), ""] if task.paired else [line] for line in lines
     ]
-    blank = dict.fromkeys(unrated.COLUMNS, "") | {"extra": dict[str, str]()}
+    blank = dict.fromkeys(COLUMNS, "") | {"extra": dict[str, str]()}
     return [blank | dict(zip(columns, row, strict=False)) for row in rows], False
 
 

@@ -160,7 +160,8 @@ def fill_column(stimulus_set: StimulusSet, stimuli: QuerySet[Stimulus], name: st
 @transaction.atomic
 def delete_stimuli(stimulus_set: StimulusSet, stimuli: QuerySet[Stimulus]) -> int:
     stimulus_set.ensure_editable()
-    return stimuli.filter(stimulus_set=stimulus_set).only("pk").delete()[0]
+    # Without its set's id, each stimulus that is reached through the set would ask for it in a query.
+    return stimuli.filter(stimulus_set=stimulus_set).only("stimulus_set").delete()[0]
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from composes_web.stimuli import PlainStimulus
 from evaluation.generation import examples
 from evaluation.generation.generator import Generator
-from evaluation.services import generating, unrated
+from evaluation.services import generating, unrated_jobs
 from evaluation.services.scoring import bracketings
 from judgments.models import Study
 from judgments.services import archives, stimulus_sets, studies
@@ -121,7 +121,7 @@ def test_the_templates_brackets_decide_the_tree_that_models_compose(project):
     template = "text: {phrase}\nfactor side | phrase:\n left | [red wine] glass\n right | red [wine glass]"
     made, _ = generating.generate_set(project=project, name="Sides", template=template)
 
-    records, _ = unrated.read_set(made)
+    records, _ = unrated_jobs.read_set(made)
     stimuli = [PlainStimulus(row["text"], "", "", *bracketings(row["extra"])) for row in records]
 
     trees = [derive(each.text, each.bracketing).tree for each in stimuli]

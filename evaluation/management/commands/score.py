@@ -7,7 +7,7 @@ from composes_web.command import ComposesCommand, add_encoding_option, add_proje
 from composes_web.projects.models import Project
 from composes_web.stimuli import Task
 from evaluation import terminal
-from evaluation.services import runs
+from evaluation.services import runs, unrated_jobs
 
 
 class Command(ComposesCommand):
@@ -37,7 +37,7 @@ class Command(ComposesCommand):
                 said.add(message)
                 report(message)
 
-        records, marked = unrated.read_file(file, "", Task(task), report, encoding=options["encoding"])
+        records, marked = unrated_jobs.read_file(file, "", Task(task), report, encoding=options["encoding"])
         result = unrated.score(
             project=project,
             records=records,
