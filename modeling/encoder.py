@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
+import onnxruntime
 
 from composes_web.errors import UserError
 from modeling.files import Progress, quiet
@@ -56,8 +57,6 @@ class Encoder(Reader):
             import torch
 
             return lambda ids: network(input_ids=torch.from_numpy(ids)).last_hidden_state.numpy()
-
-        import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3

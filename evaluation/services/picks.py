@@ -86,7 +86,7 @@ def execute(
     from evaluation.picking.choice import pick
     from evaluation.services.scoring import bracketings, plain_stimulus, score_all
 
-    project, plan = attempt.job.project, Plan(**asked | {"method": Method(asked["method"])})
+    project, plan = attempt.job.project, Plan(method=Method(asked.pop("method")), **asked)
     if not (source := project.stimulus_sets.filter(pk=pool).first()):
         raise UserError("The pool was deleted.")
     _check(source, Task(task), plan, models)

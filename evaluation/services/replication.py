@@ -65,7 +65,7 @@ def _questionnaire(study: Study) -> Rows:
 def _with_fits(bundle: ZipStream, run: Run) -> Iterator[bytes]:
     """One fit's table is in memory at a time."""
     yield from bundle.all_files()
-    data, entries = human.load(run.study), []
+    data, entries = human.load(run.study), list[Row]()
     if runs.is_stale(run):
         raise UserError("The included ratings changed during the download. Run the models again.")
     for refit in _refits(run, data):

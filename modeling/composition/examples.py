@@ -12,7 +12,6 @@ import numpy as np
 
 from composes_web.errors import UserError
 from modeling.corpora import tagger
-from modeling.encoder import load_encoder
 from modeling.grammar import lexicon
 from modeling.spaces.phrases import TRIPLE
 from modeling.spaces.store import VectorSpace, dense
@@ -181,6 +180,8 @@ class Encoded(Source):
 
     def _encoded(self, kind: str, phrases: list[tuple[str, ...]]) -> Examples:
         texts = [self.TEMPLATES.get(kind, "{0} {1}").format(*phrase) for phrase in phrases]
+        from modeling.encoder import load_encoder  # A space of a corpus needs no encoder's libraries.
+
         name = self.space.manifest["encoder"]
         stored = trained(self.cache, {"texts": texts}, lambda: {"vectors": load_encoder(name).encode(texts)})
         return Examples(self.space, phrases, unit_rows(stored["vectors"]))

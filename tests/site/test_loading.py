@@ -23,21 +23,23 @@ assert client.post("/s/pilot/start/?pid=a", {"consent": True}, "application/json
 tabs = "", "participants/", "recruiter/", "export/", "analysis/", "power/", "runs/new/"
 pages = "", "stimuli/1/", "models/", "playground/", "score/", "pick/", "datasets/", "space/build/"
 visit(client, "/s/pilot/", *(f"/admin/studies/1/{tab}" for tab in tabs), *(f"/admin/{at}" for at in pages))
-visit(client, "/api/v1/models/", "/api/v1/studies/1/")
+visit(client, "/api/v1/models/", "/admin/space/1/", "/admin/space/1/word-scores/")
 """
 NUMERIC = {"numpy", "pandas", "scipy"}
 MODELS = {"sklearn", "statsmodels", "gensim", "onnxruntime", "tokenizers", "torch", "transformers", "spacy"}
 
 
-def test_pages_and_calls_that_compute_nothing_load_no_numeric_or_model_library(site):
+def test_a_page_loads_only_the_libraries_that_it_computes_with(site):
     rows = (f"{item},{level},Sentence {item} {level}.\n" for item in range(4) for level in "ab")
     (site.folder / "stimuli.csv").write_text(f"item,condition,text\n{''.join(rows)}")
     site.run("study", "create", "pilot", "--task", "plausibility", "--stimuli", "stimuli.csv")
     site.run("study", "launch", "pilot")
+    (site.folder / "vectors.txt").write_text("2 2\nred 1 0\napple 0 1\n")
+    site.run("space", "import", "words", "vectors.txt")
 
-    after_pages, after_calls = map(
+    after_pages, after_vectors = map(
         json.loads, site.run("shell", "--no-imports", "-c", VISIT).stdout.splitlines()
     )
 
     assert not (NUMERIC | MODELS) & {*after_pages}
-    assert not MODELS & {*after_calls}
+    assert not MODELS & {*after_vectors}
