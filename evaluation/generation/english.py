@@ -13,6 +13,7 @@ KNOWN_SHARE = 0.8
 _BE = {"present": ("is", "are"), "past": ("was", "were"), "participle": ("been",) * 2, "ing": ("being",) * 2}
 # Where the lexicon is wrong or archaic: past, participle, -ing and third person.
 _CORRECTED = {
+    "enrol": "enrolled enrolled enrolling enrols",
     "mimic": "mimicked mimicked mimicking mimics",
     "program": "programmed programmed programming programs",
     "quit": "quit quit quitting quits",
@@ -52,7 +53,7 @@ def is_english(words: set[str]) -> bool:
     known = set(text.FUNCTION_WORDS)
     for lemmas in lexicon().values():
         known.update(lemmas, "/".join(form for forms in lemmas.values() for form in forms).split("/"))
-    return len(words & known) >= KNOWN_SHARE * len(words)
+    return len(words & known) >= max(1, KNOWN_SHARE * len(words))
 
 
 @lru_cache(maxsize=50_000)

@@ -71,12 +71,12 @@ class Template:
 
     @cached_property
     def vocabulary(self) -> set[str]:
-        """The words that can reach a stimulus, in lower case, but for the articles."""
+        """The words that can reach a stimulus, less articles and what may be names."""
         patterns = [self.lines.get(name, ()) for name in ("text", "text2", "context")]
         patterns += [cell for words in self.lists for row in words.rows for cell in row]
         patterns += [cell for factor in self.factors for row in factor.rows for cell in row[1:] or row]
         written = " ".join(part for pattern in patterns for part in pattern if isinstance(part, str))
-        return set(re.findall(r"[^\W\d]{2,}", written.lower())) - {"an"}
+        return set(filter(str.islower, re.findall(r"[^\W\d]{2,}", written))) - {"an"}
 
     @cached_property
     def in_doubt(self) -> bool:

@@ -12,6 +12,7 @@ from modeling.files import LONGEST_LINE, Progress, quiet, reading_text
 
 BLOCK = 1 << 20
 SNIFFED = 1 << 16
+TOKEN_ROW = re.compile(r"(?m)^\S+(?:\t\S+)+ *$")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,13 @@ def recognise(path: Path, encoding: str = "") -> Format:
             f"{path.name} is not plain text. A corpus is text, CoNLL-U, a WaCky vertical file or a Wikipedia "
             "dump, as it is or ending in .gz, .bz2 or .xz. Unpack archives, and save documents as text."
         )
-    return next(each for each in FORMATS if re.search(each.signature, start))
+    kind = next(each for each in FORMATS if re.search(each.signature, start))
+    if kind.name == "text" and 2 * len(TOKEN_ROW.findall(start)) > len(start.splitlines()):
+        raise UserError(
+            f"{path.name} has a word and its annotation on each line, in a layout that is not known. Put "
+            "each sentence between the lines <s> and </s>, or use CoNLL-U's ten tab-separated fields."
+        )
+    return kind
 
 
 def split(

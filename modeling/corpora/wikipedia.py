@@ -9,6 +9,7 @@ from gensim.corpora.wikicorpus import filter_wiki
 from composes_web.errors import UserError
 
 EMPHASIS = re.compile(r"'{2,}")
+SPACE = re.compile(r"\s")
 # Headings, lists, indents and what is left of tables.
 NOT_PROSE = ("=", "*", "#", ":", ";", "|", "!", "{", "}", "__")
 
@@ -26,4 +27,4 @@ def articles(xml: str) -> Iterator[str]:
         revisions = page.findall("revision/text")
         if revisions and page.findtext("ns", "0") == "0" and page.find("redirect") is None:
             lines = map(str.strip, EMPHASIS.sub("", filter_wiki(revisions[-1].text or "")).splitlines())
-            yield "\n".join(line for line in lines if " " in line and not line.startswith(NOT_PROSE))
+            yield "\n".join(line for line in lines if SPACE.search(line) and not line.startswith(NOT_PROSE))

@@ -24,7 +24,7 @@ def add_annotation_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--parse", action="store_true", help="parse plain text with spaCy; needs composes[spacy]"
     )
-    parser.add_argument("--encoding", default="", help="if the files are not UTF-8, UTF-16 or Windows-1252")
+    parser.add_argument("--encoding", default="", help="such as windows-1252 (default: Unicode)")
 
 
 def add_recipe_options(parser: ArgumentParser, only: Iterable[str] | None = None) -> None:

@@ -52,6 +52,8 @@ def test_lists_cross_into_items_and_factors_into_conditions():
     [
         ("a {x}", "owl, hour, unicorn, 8, MRI scan", "an owl, an hour, a unicorn, an 8, an MRI scan"),
         ("An [{x} cat]", "big, old", "A big cat, An old cat"),
+        ("Priya and Ahmed saw a {x}", "owl", "Priya and Ahmed saw an owl"),
+        ("{x past}", "enrol, fulfil", "enrolled, fulfilled"),
         ("vitamin A {x}", "is", "vitamin A is"),
         ("{x plural}", "child, thief, person, sheep, bus", "children, thieves, people, sheep, buses"),
         ("{x plural}", "human, city, dogs, wug, German", "humans, cities, dogs, wugs, Germans"),
@@ -97,6 +99,7 @@ def test_another_language_keeps_its_a():
         ("Paul a {x}.", "un animal, une table"),
         ("Er denkt an {x}.", "Wein, Eis"),
         ("a {x}", "alma, ház"),
+        ("a {x}", "Ancona, Nice"),
         ("a {x}", "ock, wug"),
     ],
 )

@@ -83,8 +83,10 @@ def test_text_reads_the_same_however_it_was_saved(corpus_of, name, content):
         ("a.txt", "Кошки спят".encode("cp1251"), "not UTF-8 throughout"),
         ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\n2\tb\n", "ten tab-separated fields"),
         ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\nx" + "\t_" * 9, "its word's number"),
+        ("treetagger.txt", "Dogs\tNNS\tdog\nbark\tVVP\tbark\n.\tSENT\t.\n", "between the lines <s>"),
+        ("a.conll", "1\tDogs\tdog\tN\tNNS\t_\t2\tSBJ\n2\tbark\tbark\tV\tVBP\t_\t0\tROOT\n\n", "ten tab"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_files_get_a_message(corpus_of, name, content, message):
     with pytest.raises(UserError, match=message):
