@@ -11,6 +11,7 @@ from evaluation.findings.data import Answer, HumanData
 from evaluation.findings.regression import Observations
 from evaluation.stats.folds import words
 from evaluation.stats.mixed import syntax
+from evaluation.stats.mixed.formula import SPLITS
 
 RESPONSES = {
     Answer.MAGNITUDE: "Each rating is the log magnitude, z-scored within its participant.",
@@ -39,7 +40,7 @@ class RatingTable:
 
 
 def _in_transforms(node: syntax.Node) -> list[str]:
-    if node.kind == "call" and node.text != "diag":
+    if node.kind == "call" and node.text not in SPLITS:
         return node.columns()
     return [name for part in node.parts for name in _in_transforms(part)]
 

@@ -55,7 +55,7 @@ class Refit:
             "response": term((formula.response,)),
             "fixed": terms(formula.fixed),
             "random": [
-                {"effects": terms(each.effects), "group": term(each.group), "correlated": each.correlated}
+                {"effects": terms(each.effects), "group": term(each.group), "split": each.split}
                 for each in formula.random
             ],
             "columns": {safe: name for name, safe in names.items()},

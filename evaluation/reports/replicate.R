@@ -14,16 +14,15 @@ read_data <- function(spec) {
   data
 }
 
-# lme4's || does not split a factor, so each uncorrelated effect becomes a column and a term of its own.
+# lme4's || can do neither split, so each effect becomes a column, and each block of columns a term.
 split_effects <- function(term, data) {
   effects <- as.formula(paste("~", term$effects))
   columns <- model.matrix(effects, model.frame(effects, data, na.action = na.pass))
-  parts <- character()
-  for (index in seq_len(ncol(columns))) {
-    name <- paste0("slope.", ncol(data))
-    data[[name]] <- columns[, index]
-    parts <- c(parts, if (colnames(columns)[index] == "(Intercept)") "1" else paste("0 +", name))
-  }
+  slopes <- paste0("slope.", ncol(data) + seq_len(ncol(columns)))
+  data[slopes] <- as.data.frame(columns)
+  blocks <- split(slopes, if (term$split == "byterm") attr(columns, "assign") else seq_along(slopes))
+  parts <- vapply(blocks, function(block) paste(c("0", block), collapse = " + "), "")
+  if (colnames(columns)[1] == "(Intercept)") parts[1] <- "1"
   list(data = data, parts = parts)
 }
 
@@ -33,7 +32,7 @@ refit <- function(spec) {
   right <- spec$fixed
   for (term in spec$random) {
     parts <- term$effects
-    if (!term$correlated) {
+    if (nzchar(term$split)) {
       split <- split_effects(term, data)
       data <- split$data
       parts <- split$parts

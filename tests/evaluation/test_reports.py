@@ -111,7 +111,8 @@ def test_r_repeats_each_fit(crossed_study, finished_run, tmp_path, task, kind):
     likert = kind is Kind.LIKERT
     study = crossed_study(task, kind, participants=16)
     run = finished_run(study, models=["sif"], nested=likert)
-    typed = {"formula": "rating ~ scale(sif) + verb + diag(1 + verb | item)", "against": "", "family": ""}
+    split = "byterm" if likert else "diag"
+    typed = {"formula": f"rating ~ scale(sif) + verb + {split}(1 + verb | item)", "against": "", "family": ""}
     for settings in [typed | {"coding": "treatment", "reml": False}, *[{}] * likert]:
         run_here(analyses.start(study=study, settings=settings, send=False).job)
     ZipFile(BytesIO(b"".join(replication.archive(run)))).extractall(folder := tmp_path / "archive")

@@ -173,3 +173,14 @@ def test_both_directions_are_asked_of_one_condition():
 
     assert met.drop_duplicates().to_numpy().tolist() == [[1, 2]]
     assert set(trials.groupby(["item", "a", "way"]).size()) == {2}
+
+
+def test_a_large_design_gives_the_same_tests_whatever_its_levels_are_called():
+    plan = Plan({"a": ["a1", "a2", "a3"], "b": ["b1", "b2", "b3"]})
+    data = drawn(plan, participants=27, items=18).astype({"a": str})
+
+    fits = [default_analysis(each, ["a", "b"]).fit for each in (data, data.replace({"a": {"a1": "z"}}))]
+
+    assert "byterm(1 + a + b + a:b | item)" in fits[0].formula
+    first, renamed = ([table["test"]["F"] for table in each.conditions] for each in fits)
+    assert renamed == pytest.approx(first, rel=0.002)

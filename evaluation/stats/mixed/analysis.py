@@ -35,10 +35,17 @@ class Effects:
     group: str
     slopes: tuple[Slope, ...] = ()
     correlated: bool = True
+    many_levels: frozenset[str] = frozenset()  # The factors that have three or more.
+
+    @property
+    def wide(self) -> bool:
+        """Such a slope keeps its own correlations: without them, the order of levels changes the result."""
+        return any(self.many_levels.intersection(slope) for slope in self.slopes)
 
     def __str__(self) -> str:
         terms = " + ".join(["1", *map(_term, self.slopes)])
-        return f"{'diag' if self.slopes and not self.correlated else ''}({terms} | {self.group})"
+        split = "" if self.correlated or not self.slopes else "byterm" if self.wide else "diag"
+        return f"{split}({terms} | {self.group})"
 
 
 @dataclass(frozen=True)
@@ -74,9 +81,7 @@ def default_analysis(data: pd.DataFrame, factors: Sequence[str], family: str = "
     while True:
         formula = " + ".join([f"rating ~ {fixed}", *map(str, structure)])
         try:
-            result = _fit_unless_singular(
-                design_for(data, formula, family, "sum"), formula, structure, levels
-            )
+            result = _fit_unless_singular(design_for(data, formula, family, "sum"), formula, structure)
         except _Singular as singular:
             outcome, simpler = "Singular.", singular.simpler
         except UserError as error:
@@ -96,9 +101,7 @@ def preferences(fit: Fit, first: str) -> list[Row]:
     return fit.conditions[0]["means"] if fit.conditions else [fit.fixed[0] | {"condition": first}]
 
 
-def _fit_unless_singular(
-    design: Design, formula: str, structure: list[Effects], levels: dict[str, int]
-) -> Fit:
+def _fit_unless_singular(design: Design, formula: str, structure: list[Effects]) -> Fit:
     """Standard errors take most of the time, and a model that will be simplified does not need them."""
 
     def screen(roots: list[np.ndarray]) -> None:
@@ -106,7 +109,7 @@ def _fit_unless_singular(
             group.name: [is_singular(block, root) for block in group.blocks]
             for group, root in zip(design.groups, roots, strict=False)
         }
-        if simpler := _after_singularity(structure, singular, levels):
+        if simpler := _after_singularity(structure, singular):
             raise _Singular(simpler)
 
     return fit_design(formula, design, reml=True, small_sample=True, screen=screen)
@@ -153,9 +156,10 @@ def _maximal(data: pd.DataFrame, levels: dict[str, int]) -> tuple[list[Effects],
         width = 1 + sum(math.prod(levels[factor] - 1 for factor in slope) for slope in slopes)
         if width > MAX_CORRELATED:
             notes.append(
-                f"The {width} random effects by {group} are too many to estimate their correlations."
+                f"The {width} random effects by {group} are too many to estimate all their correlations."
             )
-        structure.append(Effects(group, tuple(slopes), correlated=width <= MAX_CORRELATED))
+        many_levels = frozenset(factor for factor in within if levels[factor] > 2)
+        structure.append(Effects(group, tuple(slopes), width <= MAX_CORRELATED, many_levels))
         if (
             group == "item"
             and "stimulus" in data
@@ -174,21 +178,12 @@ def _term(slope: Slope) -> str:
     return ":".join(map(quote, slope))
 
 
-def _after_singularity(
-    structure: list[Effects], singular: dict[str, list[bool]], levels: dict[str, int]
-) -> Simpler | None:
-    """Drop correlations, then slopes that have no variance and are part of no interaction that has.
-
-    A factor of three or more levels keeps its correlations: without them the result would depend on
-    which level comes last.
-    """
+def _after_singularity(structure: list[Effects], singular: dict[str, list[bool]]) -> Simpler | None:
+    """Drop correlations, then slopes that have no variance and are part of no interaction that has."""
     tangled = [
         effects.group
         for effects in structure
-        if effects.correlated
-        and effects.slopes
-        and any(singular[effects.group])
-        and all(levels[factor] == 2 for slope in effects.slopes for factor in slope)
+        if effects.correlated and effects.slopes and any(singular[effects.group]) and not effects.wide
     ]
     if tangled:
         simpler = [replace(e, correlated=False) if e.group in tangled else e for e in structure]
@@ -196,7 +191,7 @@ def _after_singularity(
     simpler, dropped = [], []
     for effects in structure:
         vanished = singular[effects.group][1:]
-        if len(vanished) == len(effects.slopes):  # Uncorrelated, with one column for each slope.
+        if not effects.correlated and not effects.wide:  # Each slope is one column, in a block of its own.
             varying = [set(slope) for slope, gone in zip(effects.slopes, vanished, strict=True) if not gone]
             zero = [slope for slope in effects.slopes if not any(set(slope) <= other for other in varying)]
             dropped += [f"{':'.join(slope)} by {effects.group}" for slope in zero]
@@ -206,7 +201,7 @@ def _after_singularity(
 
 
 def _after_failure(structure: list[Effects]) -> Simpler | None:
-    """Drop all correlations, then the highest order of slopes."""
+    """Drop the correlations between terms, then the highest order of slopes."""
     if any(effects.correlated and effects.slopes for effects in structure):
         return [replace(effects, correlated=False) for effects in structure], "Dropped the correlations."
     order = max((len(slope) for effects in structure for slope in effects.slopes), default=0)

@@ -1,7 +1,9 @@
 """Join a formula and a table into the arrays that the solvers need, and refuse what cannot be fitted."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from composes_web.errors import UserError
 
 from .formula import Formula, RandomTerm, Term, Terms, label
-from .matrices import Basis, model_matrix
+from .matrices import Basis, model_matrix, term_of_columns
 from .syntax import Node
 from .variables import Factor, Rows, Variable
 
@@ -186,15 +188,19 @@ class Design:
     def _add_effects(self, group: Group, term: RandomTerm) -> None:
         matrix, names = self._matrix(term.effects)
         basis = self._basis(matrix, names, f"the random effects of {group.name}")
-        effects = len(group.levels) * (len(basis.kept) if term.correlated else 1)
+        owners: Sequence[int] = range(len(names)) if term.split else [0] * len(names)
+        if term.split == "byterm":
+            owners = term_of_columns(term.effects, self.variables)
+        blocks = [list(columns) for _, columns in groupby(basis.kept, owners.__getitem__)]
+        effects = len(group.levels) * max(map(len, blocks), default=0)
         if effects >= self.n + (self.family != "gaussian"):
             raise UserError(
                 f'Too little data: {self.n:,} rows cannot tell {effects:,} random effects of "{group.name}" '
                 "from noise. Each level needs more rows than effects: remove slopes, or the whole term."
             )
-        if not term.correlated:
-            for index in basis.kept:
-                group.add(Basis.of(matrix[:, [index]]), [names[index]])
+        if term.split:
+            for columns in blocks:
+                group.add(Basis.of(matrix[:, columns]), [names[index] for index in columns])
         elif basis.kept:
             group.add(basis, names)
 

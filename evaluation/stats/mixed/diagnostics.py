@@ -25,13 +25,14 @@ def is_singular(block: Block, root: np.ndarray, negligible: float = NEGLIGIBLE) 
 
 
 def singularities(design: Design, solution: Solution) -> list[str]:
-    return [
-        f"Singular fit: {_singularity(group, block, root, solution)}. The estimates stand, but the data do "
-        "not support this many random effects."
+    found = "; ".join(
+        _singularity(group, block, root, solution)
         for group, root in zip(design.groups, solution.roots, strict=False)
         for block in group.blocks
         if is_singular(block, root, negligible_sd(solution))
-    ]
+    )
+    advice = "The estimates stand, but the data do not support this many random effects."
+    return [f"Singular fit: {found}. {advice}"] if found else []
 
 
 def _singularity(group: Group, block: Block, root: np.ndarray, solution: Solution) -> str:

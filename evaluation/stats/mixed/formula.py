@@ -9,6 +9,7 @@ from .syntax import Node, read
 
 MAX_TERMS = 256
 MAX_POWER = 8
+SPLITS = ("diag", "byterm")  # No correlations at all, or only among the columns of one term.
 
 Term = tuple[Node, ...]  # The variables that an interaction multiplies; one for a main effect.
 
@@ -23,7 +24,7 @@ class Terms:
 class RandomTerm:
     effects: Terms
     group: Term
-    correlated: bool = True
+    split: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _summands(node: Node) -> list[tuple[bool, Node]]:
 
 
 def _random_terms(node: Node) -> Iterator[RandomTerm]:
-    if node.text not in ("", "diag") or len(node.parts) > 1:
+    if node.text not in ("", *SPLITS) or len(node.parts) > 1:
         raise UserError(f'Write "{node}" as (1 + x | group), (1 + x || group) or diag(1 + x | group).')
     bar = node.parts[0]
     effects = _terms(_summands(bar.parts[0]))
@@ -80,8 +81,8 @@ def _random_terms(node: Node) -> Iterator[RandomTerm]:
     for group in groups:
         if bar.parts[1].kind == "/":
             group = group[::-1]  # lme4 calls b within a "b:a".
-        if node.text == "diag" or bar.kind == "|":
-            yield RandomTerm(effects, group, correlated=node.text != "diag")
+        if node.text or bar.kind == "|":
+            yield RandomTerm(effects, group, node.text)
             continue
         if effects.intercept:
             yield RandomTerm(Terms(True, ()), group)

@@ -25,7 +25,7 @@ def model_matrix(
     """Return the matrix, of shape (rows, columns), and its columns' names."""
     blocks, names = [np.ones((rows, int(terms.intercept)))], [INTERCEPT] * terms.intercept
     for term, contrasted in zip(terms.terms, _contrasted(terms, variables), strict=True):
-        width = len(names) + math.prod(_width(variables[node]) - (node in contrasted) for node in term)
+        width = len(names) + _term_width(term, contrasted, variables)
         if width > MAX_COLUMNS:
             raise UserError(
                 f'"{label(term)}" takes the model past {MAX_COLUMNS} coefficients. A factor with many levels '
@@ -40,6 +40,17 @@ def model_matrix(
         blocks.append(block)
         names += labels
     return np.hstack(blocks), names
+
+
+def term_of_columns(terms: Terms, variables: Mapping[Node, Variable]) -> list[int]:
+    """For each column of the model matrix, the number of its term."""
+    pairs = zip(terms.terms, _contrasted(terms, variables), strict=True)
+    widths = [int(terms.intercept), *(_term_width(*pair, variables) for pair in pairs)]
+    return [number for number, width in enumerate(widths) for _ in range(width)]
+
+
+def _term_width(term: Term, contrasted: set[Node], variables: Mapping[Node, Variable]) -> int:
+    return math.prod(_width(variables[node]) - (node in contrasted) for node in term)
 
 
 def _contrasted(terms: Terms, variables: Mapping[Node, Variable]) -> list[set[Node]]:
