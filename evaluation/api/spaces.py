@@ -118,6 +118,27 @@ class Neighbour(serializers.Serializer):
     cosine = serializers.FloatField()
 
 
+class ConceptQuery(Input):
+    noun = serializers.CharField(max_length=300)
+    properties = serializers.IntegerField(default=20, min_value=0, max_value=1000)
+    neighbours = serializers.IntegerField(default=10, min_value=0, max_value=1000)
+
+
+class ConceptProperty(serializers.Serializer):
+    word = serializers.CharField()
+    type = serializers.CharField()
+    g2 = serializers.FloatField()
+    patterns = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    example = serializers.CharField()
+
+
+class Concept(serializers.Serializer):
+    word = serializers.CharField()
+    properties = ConceptProperty(many=True)
+    neighbours = serializers.DictField(help_text="For each sub-space, pairs of a word and its cosine.")
+
+
 class SpaceDownload(Input):
     format = serializers.ChoiceField(list(EXPORTS), default=".txt")
 
@@ -153,6 +174,16 @@ class Spaces(Stored):
         space, asked = self.row(), self.asked(Near)
         found = explore(spaces.open_space(space), asked["text"], asked["count"])
         return Response([{"word": word, "cosine": cosine} for word, cosine in found.neighbours])
+
+    @extend_schema(parameters=[ConceptQuery], responses=Concept)
+    @action(["get"], detail=True)
+    def concept(self, request: Request, pk: str) -> Response:
+        """List a noun's typed properties in a Strudel space, and its neighbours in each sub-space."""
+        from modeling.strudel.concepts import open_strudel
+
+        space, asked = self.row(), self.asked(ConceptQuery)
+        found = open_strudel(spaces.open_space(space)).concept(asked.pop("noun"), **asked)
+        return Response(Concept(found).data)
 
     @extend_schema(parameters=[SpaceDownload], responses=FILE)
     @action(["get"], detail=True)
