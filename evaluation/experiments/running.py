@@ -15,7 +15,10 @@ from modeling.registry.entry import spell
 
 
 def run(name: str, *, cache: Path | None = None, progress: Progress = quiet, **given: Any) -> Outcome:
-    """Give by keyword each source, opened; each table, as a path or a data frame; and any settings."""
+    """Give by keyword each source, opened; each table, as a path or a data frame; and any settings.
+
+    `cache` keeps what is learned from the first source, so each source needs a folder of its own.
+    """
     experiment = get_experiment(name)
     sources = {each.name: given.pop(each.name) for each in experiment.sources if each.name in given}
     tables = {

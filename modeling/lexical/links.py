@@ -10,7 +10,7 @@ from scipy import sparse
 
 from composes_web.errors import UserError
 from modeling import text
-from modeling.lexical.words import refusal
+from modeling.lexical.words import find, refusal
 from modeling.spaces import weights
 from modeling.spaces.contexts import Dependencies
 from modeling.spaces.store import VectorSpace
@@ -43,8 +43,7 @@ class Links(ABC):
         return matrix
 
     def find(self, word: str) -> int | None:
-        word = text.normalise(word)
-        return self.index.get(word.lower(), self.index.get(text.lemma(word, self.language)))
+        return find(self.index, word, self.language)
 
     def mask(self, names: Iterable[str]) -> np.ndarray:
         return np.isin(self.names, list(names)).astype(np.float64)

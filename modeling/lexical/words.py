@@ -1,6 +1,6 @@
 """The words of a user's list, as unit vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -10,14 +10,21 @@ from modeling.registry.entry import SPACE_FEATURES
 from modeling.spaces.lookup import read_texts
 from modeling.spaces.recipe import Recipe
 from modeling.spaces.store import Matrix, VectorSpace, dense, row_norms
+from modeling.text import lemma, normalise
 
 
 def refusal(feature: str) -> UserError:
-    return UserError(f"This task needs {SPACE_FEATURES[feature]}.")
+    return UserError(f"This needs {SPACE_FEATURES[feature]}.")
 
 
 def has_words(space: VectorSpace) -> bool:
     return Recipe(**space.manifest.get("recipe", {})).rows_are_words
+
+
+def find(index: Mapping[str, int], word: str, language: str) -> int | None:
+    """Among lower-cased lemmas: the word itself, or else its lemma."""
+    word = normalise(word).strip()
+    return index.get(word.lower(), index.get(lemma(word, language)))
 
 
 def normalised(matrix: Matrix) -> Matrix:

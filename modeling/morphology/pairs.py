@@ -1,6 +1,7 @@
 """Stems and derivatives in a space's own vocabulary, found by their spelling."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from modeling import text
@@ -17,7 +18,7 @@ class Pair(NamedTuple):
 
 def label(space: VectorSpace, word: str) -> str:
     """The word's own row, as written or lower-cased; empty if it has none. Its lemma's will not do."""
-    found = space.resolve([word]).get(word, "")
+    found = "" if " " in word else space.resolve([word]).get(word, "")
     return found if found in (word, word.lower()) else ""
 
 
@@ -32,6 +33,7 @@ def commonness(space: VectorSpace, stem: str, *, strict: bool = True) -> float |
     return space.probabilities.get(stem, 0.0) if listed and label(space, stem) else None
 
 
+@lru_cache(maxsize=1)
 def in_lexicon(space: VectorSpace) -> list[Pair]:
     """The lexicon's derived words whose stems the space has.
 

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from composes_web.errors import UserError
-from modeling import text
 from modeling.lexical import clusters
-from modeling.lexical.words import normalised
-from modeling.registry.entry import SPACE_FEATURES
+from modeling.lexical.words import find, normalised, refusal
 from modeling.spaces.recipe import SUBSPACES
 from modeling.spaces.store import VectorSpace, row_norms
 from modeling.strudel import subspaces
@@ -69,7 +67,7 @@ class Clustering:
 class Strudel:
     def __init__(self, space: VectorSpace) -> None:
         if not space.has("lexicon"):
-            raise UserError(f"This needs {SPACE_FEATURES['strudel']}.")
+            raise refusal("strudel")
         self.space, self.chosen = space, space.manifest["recipe"]["subspace"]
         self.lexicon = Lexicon(**space.part("lexicon")[0])
         self.pairs = Properties(*(space.part(f"pairs-{name}") for name in Properties._fields))
@@ -83,8 +81,7 @@ class Strudel:
         return self._subspace(name)
 
     def find(self, word: str) -> int | None:
-        word = text.normalise(word).strip()
-        return self.index.get(word.lower(), self.index.get(text.lemma(word, self.space.language)))
+        return find(self.index, word, self.space.language)
 
     def _span(self, row: int) -> np.ndarray:
         return np.arange(*self.pairs.concepts.searchsorted(np.array([row, row + 1], np.int32)))

@@ -12,7 +12,7 @@ import pytest
 from composes_web.errors import UserError
 from composes_web.stimuli import PlainStimulus, Task
 from evaluation.experiments.running import run
-from evaluation.experiments.work import judging
+from evaluation.experiments.work import rows as table_rows
 from modeling.composition.uses import uses_of
 from modeling.corpora.corpus import annotate_corpus
 from modeling.phrases import order
@@ -221,7 +221,7 @@ def test_a_paraphrase_is_ranked_among_the_other_nouns(space):
 
 def test_the_determiner_decides_the_choice(space):
     choices = "no sound; many sounds | No  money"
-    rows = [("silence", choices, "No sound"), ("noise", choices, "many sounds"), ("poverty", choices, None)]
+    rows = [("silence", choices, "No sound"), ("noise", choices, "B"), ("poverty", choices, None)]
     questions = pd.DataFrame([*rows, ("noise", "no wug|sound", None)], columns=["noun", "choices", "answer"])
     outcome = run("determiner-phrases", space=space, questions=questions)
 
@@ -234,8 +234,8 @@ def test_the_determiner_decides_the_choice(space):
 @pytest.mark.parametrize("name", ["adjective-order", "bracketing", "paraphrases", "decomposition"])
 def test_useless_tables_are_refused(space, name, monkeypatch):
     phrases = pd.DataFrame({"phrase": ["wug wug wug", "?"]})
-    with pytest.raises(UserError, match=r"is covered\. The first is “wug wug wug”"):
+    with pytest.raises(UserError, match=r"none of the rows\. The first is “wug wug wug”"):
         run(name, space=space, phrases=phrases)
-    monkeypatch.setattr(judging, "MOST_PHRASES", 1)
+    monkeypatch.setattr(table_rows, "MOST_PHRASES", 1)
     with pytest.raises(UserError, match="Give at most 1 at a time"):
         run(name, space=space, phrases=phrases)

@@ -207,6 +207,23 @@ def test_qualia_and_their_precision(memory):
     assert list(own.sections[0].table["properties"]) == ["shade"]
 
 
+def test_a_known_noun_with_nothing_on_a_roles_links_scores_zero(memory):
+    nouns = table("noun,feature,role / car,wheel,constitutive / vase,base,constitutive")
+    figures = run("properties", space=memory, nouns=nouns, top=1).figures
+
+    assert (figures["precision"], figures["coverage"]) == (0.5, 1)
+
+
+def test_a_word_counts_once_in_any_letter_case(royal):
+    words = table("word,category / man,a / king,b / monarch,a / woman,b")
+    doubled = pd.concat([words, words[:1].map(str.upper)])
+
+    assert (
+        run("categorisation", space=royal, words=doubled).figures
+        == run("categorisation", space=royal, words=words).figures
+    )
+
+
 def test_alternation_separates_break_from_eat(pairs_only):
     outcome = run(
         "alternation", space=pairs_only, verbs=table("verb,alternates / eat,No / breaks,yes / wash,no")

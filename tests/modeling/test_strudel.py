@@ -168,6 +168,8 @@ def test_qualia_come_from_the_types(strudel):
     table = run("properties", space=strudel.space, nouns=pd.DataFrame({"noun": ["horse"]})).sections[0].table
 
     assert dict(zip(table["role"][1:], table["properties"][1:], strict=True)) == {
+        "formal": "",
+        "telic": "",
         "constitutive": "tail",
         "agentive": "feed",
     }
@@ -194,7 +196,7 @@ def test_the_model_scores_with_properties(strudel):
     assert narrow > broad
 
 
-def test_page_command_and_python_agree(text, tmp_path, project, composes, sign_in):
+def test_page_command_api_and_python_agree(text, tmp_path, project, composes, sign_in, api):
     (tmp_path / "text.txt").write_text(text)
     options = ["--contexts", "strudel", "--subspace", "functional", "--min-count", 1]
     composes("space", "build", "props", tmp_path / "text.txt", *options)
@@ -218,6 +220,9 @@ def test_page_command_and_python_agree(text, tmp_path, project, composes, sign_i
     ):
         assert json.loads(composes("strudel", *arguments, "--json")) == json.loads(json.dumps(asdict(same)))
         assert "verb concept" in composes("strudel", *arguments)
+
+    called = api("viewer").get(f"/api/v1/spaces/{space.pk}/concept/", {"noun": "dog"})
+    assert called.json() == json.loads(json.dumps(asdict(concept)))
 
     assert composes("space", "neighbours", "props", "dog", "--count", 1).split() in (
         ["cat", "1.0000"],

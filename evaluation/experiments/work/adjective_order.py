@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evaluation.experiments.entry import Outcome, Section
 from evaluation.experiments.work import judging
+from evaluation.experiments.work.rows import check_size, covered_rows, covering
 from evaluation.findings.wording import share
 from evaluation.stats.correlations import spearman
 from evaluation.stats.folds import FOLDS, Folds, plan_folds
@@ -113,9 +114,9 @@ def _summary(section: Section, what: str) -> str:
 
 def _on_table(composing: Composing, phrases: pd.DataFrame, weights: np.ndarray) -> Outcome:
     table = phrases.groupby("phrase", sort=False, as_index=False).mean()
-    judging.check_size(table)
+    check_size(table)
     labels, reasons = zip(*read_phrases(composing.space, table["phrase"], 3), strict=True)
-    rows = judging.covered_rows(table["phrase"].tolist(), reasons)
+    rows = covered_rows(table, reasons)
     stacks = [labels[row] for row in rows]
     margins = _margins(composing, stacks, order.log_odds(order.cosines(composing, stacks), weights))
     given = [tuple(text.words(phrase)) for phrase in table["phrase"][rows]]
@@ -127,7 +128,7 @@ def _on_table(composing: Composing, phrases: pd.DataFrame, weights: np.ndarray) 
     table["not_covered"] = reasons
     sentence = "The probability is that the order given is the right one."
     sections, figures = [Section("Each phrase", table, sentence)], {"coverage": len(rows) / len(table)}
-    conclusion = f"{len(rows):,} of your {len(table):,} phrases have a prediction."
+    conclusion = covering(rows, table, "phrases")
     if "rating" in table:
         if rated := _on_ratings(stacks, margins, table["rating"].to_numpy()[rows]):
             figures["accuracy_on_ratings"] = rated.table["accuracy"][0]

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 from composes_web.errors import UserError
 from evaluation.experiments.entry import Outcome, Section
 from evaluation.experiments.work import judging
+from evaluation.experiments.work.rows import check_size, covered_rows, filled
 from evaluation.findings.wording import share
 from evaluation.stats.folds import plan_folds
 from modeling import text
@@ -50,8 +51,8 @@ def _items(treebank: Corpus | None, phrases: pd.DataFrame | None, progress: Prog
     """The user's rows, and then the treebank's commonest, each with its side and its number of uses."""
     rows = []
     if phrases is not None:
-        judging.check_size(phrases)
-        given = zip(phrases["phrase"], judging.filled(phrases, "bracketing"), strict=True)
+        check_size(phrases)
+        given = zip(phrases["phrase"], filled(phrases, "bracketing"), strict=True)
         rows += [(phrase, _is_left(phrase, written), 1) for phrase, written in given]
     if treebank is not None:
         if not (gold := bracketing.gold_phrases(treebank, progress).most_common(MOST_GOLD)):
@@ -131,7 +132,7 @@ def predict(
 ) -> Outcome:
     items, composing = _items(treebank, phrases, progress), Composing(space, composition, cache, progress)
     items[["words", "not_covered"]] = pd.DataFrame(read_phrases(space, items["phrase"], 3))
-    covered = items.iloc[judging.covered_rows(items["phrase"].tolist(), items["not_covered"].tolist())]
+    covered = items.iloc[covered_rows(items, items["not_covered"])]
     by_phrase = _leads(covered)
     distinct, leads = list(by_phrase), np.array(list(by_phrase.values()))
     margins, cluster, used = {RULE: bracketing.attachment(composing, distinct)}, np.flatnonzero(leads), RULE

@@ -7,7 +7,8 @@ import pandas as pd
 
 from composes_web.errors import UserError
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.experiments.work.questions import bars, covering, split_covered
+from evaluation.experiments.work.questions import bars
+from evaluation.experiments.work.rows import covering, split_covered
 from modeling.files import Progress
 from modeling.lexical.clusters import chance_purity, cluster, purity, top_columns
 from modeling.lexical.words import Words
@@ -17,7 +18,9 @@ from modeling.strudel.concepts import Cluster, open_strudel
 
 
 def _members(words: pd.DataFrame) -> pd.DataFrame:
-    table = words.assign(category=words["category"].str.lower()).drop_duplicates(ignore_index=True)
+    table = words.assign(category=words["category"].str.lower())
+    # A word would join its own twin's cluster, and so raise the purity.
+    table = table[~table.map(str.lower).duplicated()].reset_index(drop=True)
     if table["category"].nunique() < 2:
         raise UserError("Give words of at least two categories.")
     if (twice := table["word"][table["word"].duplicated()]).size:
@@ -76,11 +79,7 @@ def subspaces(
     for done, (name, title) in enumerate(SUBSPACES.items()):
         progress(done / len(SUBSPACES), f"Clustering in {title}")
         try:
-            found = (
-                own
-                if name == strudel.chosen
-                else strudel.clusters(table["word"], count, subspace=name, seed=seed)
-            )
+            found = strudel.clusters(table["word"], count, subspace=name, seed=seed)
             rows[title] = _scores(found.clusters, table)
         except UserError:  # It covers fewer words than there are clusters.
             rows[title] = {}

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.experiments.work import judging
+from evaluation.experiments.work.rows import check_size, covered_rows, covering, filled
 from evaluation.findings.wording import share
 from modeling import text
 from modeling.composition.examples import Observed, word_vectors
 from modeling.files import Progress
 from modeling.phrases.candidates import Found
 from modeling.phrases.composing import ATTRIBUTIVE, Composing, Words, read_phrases
-from modeling.phrases.generation import FEWEST_PHRASES, Generator, slot
+from modeling.phrases.generation import FEWEST_PHRASES, MARKED, Generator, slot
 from modeling.spaces.phrases import LINKED
 from modeling.spaces.store import VectorSpace
 
@@ -31,9 +31,7 @@ def _scores(kind: str, found: dict[str, list[Found]], wanted: list[Words]) -> li
     """For each method, over the phrases with a wanted paraphrase."""
     known, rows = np.array([bool(each) for each in wanted]), []
     for method, slots in found.items() if known.any() else ():
-        right = np.array([np.array(each.words) == slot(wanted, at) for at, each in enumerate(slots)])[
-            :, known
-        ]
+        right = np.array([np.equal(each.words, slot(wanted, at))[known] for at, each in enumerate(slots)])
         rows.append(
             {
                 "output": kind,
@@ -76,7 +74,7 @@ def _read(space: VectorSpace, phrases: pd.DataFrame) -> tuple[list[Words], list[
     """Each row's labels, those of its paraphrase, and the reason if it is not covered."""
     sides = [
         [" ".join(word for word in text.words(each) if word.lower() not in ARTICLES) for each in column]
-        for column in (phrases["phrase"], judging.filled(phrases, "paraphrase"))
+        for column in (phrases["phrase"], filled(phrases, "paraphrase"))
     ]
     given, wanted, reasons = [], [], []
     for (labels, reason), (answer, fault), written in zip(
@@ -99,17 +97,16 @@ def _summary(scores: list[Row], what: str) -> str:
 
 
 def _on_table(generator: Generator, composing: Composing, phrases: pd.DataFrame) -> Outcome:
-    judging.check_size(phrases)
+    check_size(phrases)
     given, wanted, reasons = _read(generator.space, phrases)
-    covered, table, scores = judging.covered_rows(phrases["phrase"].tolist(), reasons), phrases.copy(), []
+    covered, table, scores = covered_rows(phrases, reasons), phrases.copy(), []
     for size, (kind, _) in OUTPUTS.items():
         if rows := [row for row in covered if len(given[row]) == size]:
             answers = [wanted[row] for row in rows]
             found = _paraphrased(generator, composing, [given[row] for row in rows], answers)
             for name, column in (MODEL, "generated"), (BASELINE, "nearest_words"):
-                table.loc[rows, column] = list(
-                    map(" ".join, zip(*(e.words for e in found[name]), strict=True))
-                )
+                said = zip(*(each.words for each in found[name]), strict=True)
+                table.loc[rows, column] = [" ".join(words) for words in said]
             table.loc[rows, "confidence"] = np.min([each.cosines for each in found[MODEL]], axis=0)
             scores += _scores(kind, found, answers)
     table["not_covered"] = reasons
@@ -117,9 +114,7 @@ def _on_table(generator: Generator, composing: Composing, phrases: pd.DataFrame)
     sections = [Section("Each phrase", table, sentence)]
     if scores:
         sections.insert(0, Section("Your paraphrases", pd.DataFrame(scores), "Ranks are medians."))
-    conclusion = (
-        _summary(scores, "{} paraphrases") or f"{len(covered):,} of {len(table):,} rows are paraphrased."
-    )
+    conclusion = _summary(scores, "{} paraphrases") or covering(covered, table, "rows")
     return Outcome(conclusion, {"coverage": len(covered) / len(table)}, sections)
 
 
@@ -136,7 +131,9 @@ def generate(
     if phrases is not None:
         own = _on_table(Generator(source), composing, phrases)
     progress(0.5, "Recovering held-out phrases")
-    kinds = [kind for kind in (ATTRIBUTIVE, LINKED) if source.has(kind, FEWEST_PHRASES)] or [ATTRIBUTIVE]
+    # Noun-preposition-noun is split twice, so it is learned from two kinds of phrase.
+    linked = all(source.has(kind, FEWEST_PHRASES) for kind in (LINKED, MARKED))
+    kinds = [ATTRIBUTIVE, LINKED] if linked else [ATTRIBUTIVE]
     scores = [row for kind in kinds for row in _recovered(source, kind)]
     sentence = (
         "Phrases left out of training, recovered from their observed vectors. The baseline takes the words "

@@ -1,6 +1,6 @@
-"""What the experiments on phrases share: limits, held-out predictions, and tables of accuracy."""
+"""What the experiments on phrases share: held-out predictions, and tables of accuracy."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,30 +9,11 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from composes_web.errors import UserError
 from evaluation.charts import Chart, chart, error_bars
 from evaluation.stats.bootstrap import bootstrap, mean_of
 from evaluation.stats.folds import Folds
 
-MOST_PHRASES = 10_000
 Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]  # From the rows to fit on, and those to predict.
-
-
-def check_size(phrases: Collection[object]) -> None:
-    if len(phrases) > MOST_PHRASES:
-        raise UserError(f"There are {len(phrases):,} phrases. Give at most {MOST_PHRASES:,} at a time.")
-
-
-def covered_rows(phrases: Sequence[str], reasons: Sequence[str]) -> np.ndarray:
-    """Those with no reason against them, of which there must be one."""
-    if all(reasons):
-        raise UserError(f"No phrase is covered. The first is “{phrases[0]}” ({reasons[0]}).")
-    return np.flatnonzero([not reason for reason in reasons])
-
-
-def filled(table: pd.DataFrame, column: str) -> list[str]:
-    """An optional column's cells, empty where it is missing."""
-    return list(table[column]) if column in table else [""] * len(table)
 
 
 def held_out(predict: Predict, folds: Folds) -> np.ndarray:

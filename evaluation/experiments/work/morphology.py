@@ -1,26 +1,29 @@
 """Affixes learned from pairs, tested on held-out derivatives, and applied to novel forms."""
 
-from pathlib import Path
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from composes_web.errors import UserError
 from composes_web.stimuli import PlainStimulus, Task
-from evaluation.charts import chart
 from evaluation.experiments.entry import Outcome, Section
+from evaluation.experiments.work.questions import bars
 from evaluation.findings.wording import share
+from evaluation.stats.folds import FOLDS
 from modeling.composition.examples import unit_rows, word_vectors
+from modeling.composition.mixtures import dots
 from modeling.files import Progress
 from modeling.morphology import spelling
 from modeling.morphology.functions import FEWEST_PAIRS, MOST_WORDS, Affixes, learnable, own_affixes
 from modeling.morphology.pairs import Pair, in_lexicon, label, observed
+from modeling.phrases.candidates import Candidates
 from modeling.registry.entry import MOST_DIMS
 from modeling.registry.morphology import AFFIX_MEASURES
 from modeling.scorers import affix as scorer
-from modeling.spaces.store import VectorSpace, dense
+from modeling.spaces.store import VectorSpace
 
-FOLDS = 5
 METHODS = ("function", "separate_function", "weighted_addition", "addition", "bare_stem")
 # Searching the vocabulary is the slow part, so only so many words get a rank, or neighbours.
 MOST_SEARCHED = 1000
@@ -33,8 +36,8 @@ def affixes(
     pairs: pd.DataFrame | None,
     forms: pd.DataFrame | None,
     seed: int,
-    cache: Path | None,
     progress: Progress,
+    **_: Any,
 ) -> Outcome:
     if space.manifest["dims"] > MOST_DIMS:
         raise UserError(f"Affixes need a space of up to {MOST_DIMS:,} dimensions. Build a reduced one.")
@@ -131,24 +134,14 @@ def _held_out(
 
 
 def _cosines(space: VectorSpace, held: pd.DataFrame, method: str) -> np.ndarray:
-    return np.einsum("ij,ij->i", np.stack(list(held[method])), word_vectors(space, list(held["derivative"])))
+    return dots(np.stack(list(held[method])), word_vectors(space, list(held["derivative"])))[:, 0]
 
 
 def _median_ranks(space: VectorSpace, held: pd.DataFrame) -> list[int]:
-    """Of the observed derivative among each vector's neighbours, the stem apart."""
-    words = unit_rows(dense(space.vectors[:MOST_WORDS])).astype(np.float32)
-    own = [
-        [space.index.get(word, len(words)) for word in pair]
-        for pair in held[["stem", "derivative"]].to_numpy()
-    ]
-
-    def median(method: str) -> int:
-        nearer = np.stack(list(held[method])) @ words.T > _cosines(space, held, method)[:, None]
-        nearer = np.pad(nearer, [(0, 0), (0, 1)])  # A column for the words that are not searched.
-        np.put_along_axis(nearer, np.minimum(own, len(words)), False, axis=1)
-        return int(np.median(1 + nearer.sum(axis=1)))
-
-    return list(map(median, METHODS))
+    """Of the observed derivative among each method's vector's neighbours, the stem apart."""
+    words, stems = Candidates(space, islice(space.index, MOST_WORDS)), [[stem] for stem in held["stem"]]
+    found = (words.search(np.stack(list(held[name])), stems, list(held["derivative"])) for name in METHODS)
+    return [int(np.median(each.ranks)) for each in found]
 
 
 def _methods(summary: pd.DataFrame) -> Section:
@@ -158,19 +151,8 @@ def _methods(summary: pd.DataFrame) -> Section:
         "stem. The rank is the observed word’s among the vector’s neighbours, the stem apart, over up to "
         f"{MOST_SEARCHED:,} pairs."
     )
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": list(summary["mean_cosine"]),
-        "y": list(summary["method"]),
-    }
-    title = "Mean cosine with the observed vector"
-    return Section(
-        "Methods",
-        summary,
-        about,
-        chart([bars], label=title, x="Mean cosine", height=240, yaxis={"autorange": "reversed"}),
-    )
+    figure = bars(list(summary["method"]), {"Mean cosine": summary["mean_cosine"]}, "Mean cosine")
+    return Section("Methods", summary, about, figure)
 
 
 def _by_affix(cosines: pd.DataFrame) -> Section:

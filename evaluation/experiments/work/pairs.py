@@ -7,7 +7,8 @@ import pandas as pd
 
 from composes_web.errors import UserError
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.experiments.work.questions import bars, choose, covering, distractors, split_covered
+from evaluation.experiments.work.questions import bars, choose, distractors
+from evaluation.experiments.work.rows import covering, split_covered
 from modeling.files import Progress
 from modeling.lexical.pairs import Linked, Offsets, Pair, folds_by_word, nearest_centroids, pair_space
 from modeling.spaces.store import VectorSpace, dense
@@ -44,7 +45,7 @@ def _chosen(pairs: Offsets | Linked, stem: Pair, choices: list[Pair]) -> dict[st
 def analogy(
     *, space: VectorSpace, questions: pd.DataFrame, method: str, progress: Progress, **_: Any
 ) -> Outcome:
-    table = questions[[name for name in ("group", *LETTERS) if name in questions]]
+    table = questions.filter([*LETTERS, "group"])
     wrong = [[_pair(each) for each in row] for row in distractors(questions)]
     if any(wrong) and not all(wrong):
         raise UserError("Give distractors for every question, or for none.")

@@ -1,6 +1,5 @@
 """Phrases against single words: the rank of a paraphrase, and the choice of a determiner phrase."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,6 +10,8 @@ import pandas as pd
 from composes_web.errors import UserError
 from evaluation.experiments.entry import Outcome, Section
 from evaluation.experiments.work import judging
+from evaluation.experiments.work.questions import best, credit, listed, spelled_out
+from evaluation.experiments.work.rows import check_size, covered_rows, covering, filled
 from evaluation.findings.wording import number, share
 from modeling import text
 from modeling.composition.examples import unit_rows, word_vectors
@@ -49,15 +50,15 @@ def retrieve(
     cache: Path | None,
     progress: Progress,
 ) -> Outcome:
-    judging.check_size(phrases)
+    check_size(phrases)
     composed = Composing(space, composition, cache, progress).texts(phrases["phrase"])
-    texts, given = [composed[each] for each in phrases["phrase"]], judging.filled(phrases, "paraphrase")
+    texts, given = [composed[each] for each in phrases["phrase"]], filled(phrases, "paraphrase")
     answers = read_phrases(space, given, 1)
     reasons = [
         each.obstacle or (f"the paraphrase: {reason}" if written and reason else "")
         for (each, _), written, (_, reason) in zip(texts, given, answers, strict=True)
     ]
-    rows, nouns = judging.covered_rows(phrases["phrase"].tolist(), reasons), _nouns(space, candidates)
+    rows, nouns = covered_rows(phrases, reasons), _nouns(space, candidates)
     texts, wanted = [texts[row] for row in rows], ["".join(answers[row][0]) for row in rows]
     progress(0.8, "Ranking the nouns")
     skip = [words for _, words in texts]
@@ -66,7 +67,7 @@ def retrieve(
     table = phrases.copy()
     table.loc[rows, "nearest_noun"], table.loc[rows, "cosine"] = found[MODEL].words, found[MODEL].cosines
     figures = {"coverage": len(rows) / len(table), "candidates": len(nouns)}
-    conclusion, sections = f"{len(rows):,} of {len(table):,} phrases have a nearest noun.", []
+    conclusion, sections = covering(rows, table, "phrases"), []
     if any(wanted):
         table["rank"] = pd.Series(found[MODEL].ranks, rows, "Int64")
         ranks = {name: each.ranks[~np.isnan(each.ranks)] for name, each in found.items()}
@@ -87,57 +88,52 @@ def retrieve(
     return Outcome(conclusion, figures, [*sections, Section("Each phrase", table)])
 
 
-def _choices(noun: str, written: str, answer: str) -> list[str]:
-    """In one spelling. An answer that is not among them is added."""
-    parts = [*re.split(r"[|;,\n]", written), answer]
-    choices = list(dict.fromkeys(filter(None, map(_spelled, parts))))
-    if len(choices) < 2:
-        raise UserError(f"“{noun}” needs at least two choices. Separate them with | or a semicolon.")
-    return choices
-
-
 def _spelled(phrase: str) -> str:
     return " ".join(text.words(phrase)).lower()
+
+
+def _question(noun: str, written: str, answer: str) -> tuple[list[str], str]:
+    """Its choices and its answer, in one spelling. An answer that is not among the choices joins them."""
+    offered = list(map(_spelled, listed(written)))
+    answer = spelled_out(_spelled(answer), offered)
+    choices = list(dict.fromkeys(filter(None, [*offered, answer])))
+    if len(choices) < 2:
+        raise UserError(f"“{noun}” needs at least two choices. Separate them with | or a semicolon.")
+    return choices, answer
 
 
 def choose(
     *, space: VectorSpace, questions: pd.DataFrame, composition: str, cache: Path | None, progress: Progress
 ) -> Outcome:
-    answers = [_spelled(each) for each in judging.filled(questions, "answer")]
-    options = list(map(_choices, questions["noun"], questions["choices"], answers))
-    judging.check_size([choice for choices in options for choice in choices])
-    composed = Composing(space, composition, cache, progress).texts(c for choices in options for c in choices)
+    asked = list(map(_question, questions["noun"], questions["choices"], filled(questions, "answer")))
+    check_size(phrases := [choice for choices, _ in asked for choice in choices])
+    composed = Composing(space, composition, cache, progress).texts(phrases)
     nouns = read_phrases(space, questions["noun"], 1)
     reasons = [
         "; ".join(dict.fromkeys(filter(None, [reason, *(composed[each][0].obstacle for each in choices)])))
-        for (_, reason), choices in zip(nouns, options, strict=True)
+        for (_, reason), (choices, _) in zip(nouns, asked, strict=True)
     ]
-    rows, table, credits = judging.covered_rows(questions["noun"].tolist(), reasons), questions.copy(), []
+    rows, table, credits = covered_rows(questions, reasons), questions.copy(), []
     for row in rows:
-        choices, [noun] = options[row], word_vectors(space, nouns[row][0])
+        (choices, answer), [noun] = asked[row], word_vectors(space, nouns[row][0])
         texts = [composed[each] for each in choices]
-        cosines = {name: (each @ noun).round(12) for name, each in _by_method(space, texts).items()}
-        table.loc[row, ["chosen", "cosine"]] = [choices[cosines[MODEL].argmax()], cosines[MODEL].max()]
+        cosines = {name: each @ noun for name, each in _by_method(space, texts).items()}
+        chosen = {name: best(choices, each) for name, each in cosines.items()}
+        table.loc[row, ["chosen", "cosine"]] = [" or ".join(chosen[MODEL]), cosines[MODEL].max()]
         table.loc[row, "backed_off"] = "; ".join(dict.fromkeys(b for each, _ in texts for b in each.backoffs))
-        if answers[row]:
-            best = {name: each == each.max() for name, each in cosines.items()}
-            right = choices.index(answers[row])
-            credits.append(
-                {name: top[right] / top.sum() for name, top in best.items()} | {CHANCE: 1 / len(choices)}
-            )
+        if answer:
+            earned = {name: credit(answer, each) for name, each in chosen.items()}
+            credits.append(earned | {CHANCE: 1 / len(choices)})
     table["not_covered"] = reasons
     figures, sections = {"coverage": len(rows) / len(table)}, [Section("Each noun", table)]
     if not credits:
-        return Outcome(f"{len(rows):,} of {len(table):,} nouns have a choice.", figures, sections)
-    correct = {name: np.array([each[name] for each in credits]) for name in credits[0]}
-    scores = judging.accuracies(correct, np.arange(len(credits)))
-    ours, added, _, chance = scores["accuracy"]
+        return Outcome(covering(rows, table, "nouns"), figures, sections)
+    scores = judging.accuracies(dict(pd.DataFrame(credits)), np.arange(len(credits)))
+    ours, added, head, chance = scores["accuracy"]
+    accuracy = Section("Accuracy", scores, "Tied choices share the credit.", judging.accuracy_chart(scores))
     return Outcome(
         f"Composition chooses rightly for {share(ours)} of {len(credits):,} nouns, against {share(added)} "
-        f"for addition and {share(chance)} by chance.",
+        f"for addition, {share(head)} for the head noun alone and {share(chance)} by chance.",
         {"accuracy": ours, **figures},
-        [
-            Section("Accuracy", scores, "Tied choices share the credit.", judging.accuracy_chart(scores)),
-            *sections,
-        ],
+        [accuracy, *sections],
     )

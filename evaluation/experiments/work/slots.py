@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from itertools import islice
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,14 @@ from composes_web.errors import UserError
 from evaluation.charts import chart
 from evaluation.experiments.entry import Outcome, Section
 from evaluation.experiments.lexical import ROLES
-from evaluation.experiments.work.questions import covering, split_covered
+from evaluation.experiments.work.rows import covering, filled, split_covered
 from evaluation.findings.wording import MISSING
 from evaluation.stats.correlations import spearman
 from modeling import measures, text
 from modeling.composition.plan import Join
 from modeling.lexical.links import Links, Memory, links_of
 from modeling.lexical.words import refusal
+from modeling.phrases.composing import look_up
 from modeling.scorers.selection import prototype_fit, times_seen
 from modeling.spaces.store import VectorSpace
 
@@ -53,7 +54,7 @@ def selection(*, space: VectorSpace, pairs: pd.DataFrame, fillers: int, **_: Any
     if not space.has("uses"):
         raise refusal("fillers")
     table, fit = pairs.assign(slot=_read(pairs["slot"], _SLOT_NAMES)), prototype_fit(space, fillers)
-    labels, scores, obstacles = space.resolve([*table["word"], *table["noun"]]), [], []
+    labels, scores, obstacles = look_up(space, [*table["word"], *table["noun"]]), [], []
     for word, noun, slot in zip(table["word"], table["noun"], table["slot"], strict=True):
         if unknown := [each for each in (word, noun) if each not in labels]:
             obstacles.append(f"not in the space: {', '.join(unknown)}")
@@ -77,9 +78,7 @@ def selection(*, space: VectorSpace, pairs: pd.DataFrame, fillers: int, **_: Any
         ]
         sections.insert(0, Section("By slot", pd.DataFrame(slots)))
     figures["coverage"] = len(covered) / len(table)
-    return Outcome(
-        f"{conclusion} The space covers {len(covered):,} of the {len(table):,} pairs.", figures, sections
-    )
+    return Outcome(f"{conclusion} {covering(covered, table, 'pairs')}", figures, sections)
 
 
 def _masks(known: Links, own: str) -> dict[str, np.ndarray]:
@@ -91,17 +90,22 @@ def _masks(known: Links, own: str) -> dict[str, np.ndarray]:
 
 def _asked(nouns: pd.DataFrame, every_role: bool, language: str) -> dict[tuple[str, str], set[str]]:
     """The true properties, as lemmas, of each noun in each role."""
-    blank = pd.Series("", nouns.index)
-    roles = _read(nouns.get("role", blank), {role: role for role in (*ROLES, "")})
+    roles = _read(pd.Series(filled(nouns, "role"), name="role"), {role: role for role in (*ROLES, "")})
     asked: dict[tuple[str, str], set[str]] = {}
-    for noun, role, true in zip(nouns["noun"].str.lower(), roles, nouns.get("property", blank), strict=True):
+    for noun, role, true in zip(nouns["noun"].str.lower(), roles, filled(nouns, "property"), strict=True):
         for each in [role] if role else ROLES if every_role else ROLES[:1]:
             asked.setdefault((noun, each), set()).update([text.lemma(true.lower(), language)] if true else [])
     return asked
 
 
+def _guesses(leading: list[tuple[str, int]], true: set[str], top: int) -> set[str]:
+    """The commonest properties once this noun's own, `true`, are taken out of the `leading` counts."""
+    others = Counter({each: count - (each in true) for each, count in leading[: top + len(true)]})
+    return {each for each, count in others.most_common(top) if count}
+
+
 def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str, **_: Any) -> Outcome:
-    known = links_of(space)
+    known, lemma = links_of(space), partial(text.lemma, language=space.language)
     masks, asked = _masks(known, links), _asked(nouns, "property" not in nouns and not links, space.language)
     table = pd.DataFrame(list(asked), columns=["noun", "role"])
     common: dict[str, Counter[str]] = {role: Counter() for role in ROLES}
@@ -111,19 +115,20 @@ def properties(*, space: VectorSpace, nouns: pd.DataFrame, top: int, links: str,
     rows: list[dict[str, Any]] = []
     obstacles = []
     for (noun, role), true in asked.items():
-        word = known.find(noun)
-        found = [] if word is None else [each for each, _ in known.salient(word, masks[role], top)]
-        obstacles.append("" if found else "not in the space" if word is None else "nothing on these links")
-        if found:
-            rows.append({"properties": ", ".join(found)})
-        if found and true:
-            others = sorted(
-                islice(leading[role], top + len(true)), key=lambda each: (each[0] in true) - each[1]
-            )
-            guesses = [guess for guess, count in others[:top] if count > (guess in true)]
-            hits = [each for each in found if text.lemma(each, space.language) in true]
-            rows[-1] |= {"right": ", ".join(hits), "precision": len(hits) / top}
-            rows[-1]["baseline"] = len(true.intersection(guesses)) / top
+        if (word := known.find(noun)) is None or not known.around(word).nnz:
+            obstacles.append("not in the space" if word is None else "nothing is linked to it")
+            continue
+        obstacles.append("")
+        found = [each for each, _ in known.salient(word, masks[role], top)]
+        rows.append({"properties": ", ".join(found)})
+        if true:
+            hits = [each for each in dict.fromkeys(map(lemma, found)) if each in true]
+            guessed = true & _guesses(leading[role], true, top)
+            rows[-1] |= {
+                "right": ", ".join(hits),
+                "precision": len(hits) / top,
+                "baseline": len(guessed) / top,
+            }
     covered, missed = split_covered(table, obstacles)
     covered = covered.join(pd.DataFrame(rows))
     figures, conclusion = {}, "The space's strongest properties are below. Add the true ones to test them."
@@ -162,16 +167,13 @@ def alternation(*, space: VectorSpace, verbs: pd.DataFrame, **_: Any) -> Outcome
     if not isinstance(memory := space.has("tensor") and links_of(space), Memory):
         raise refusal("dependencies")
     table = verbs.assign(alternates=_read(verbs["alternates"], _ANSWERS)) if "alternates" in verbs else verbs
-    table = table.drop_duplicates(ignore_index=True)
+    table = table.map(str.lower).drop_duplicates(ignore_index=True)
     found = [_alternating(memory, verb) for verb in table["verb"]]
     covered, missed = split_covered(table, [each if isinstance(each, str) else "" for each in found])
     covered = covered.join(pd.DataFrame([each for each in found if isinstance(each, dict)]))
     covered = covered.sort_values("score", ascending=False, kind="stable")
-    figures, conclusion, boxes = (
-        {},
-        f"The space finds “{covered['verb'].iloc[0]}” likeliest to alternate.",
-        None,
-    )
+    figures, boxes = {}, None
+    conclusion = f"The space finds “{covered['verb'].iloc[0]}” likeliest to alternate."
     if "alternates" in covered and {"yes", "no"} <= set(covered["alternates"]):
         yes, no = (covered[covered["alternates"] == answer] for answer in ("yes", "no"))
         ours, baseline = (mannwhitneyu(yes[name], no[name]) for name in ("score", "intransitive_share"))

@@ -6,20 +6,15 @@ import pandas as pd
 
 from composes_web.errors import UserError
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.experiments.work.questions import choose, covering, distractors, split_covered
+from evaluation.experiments.work.questions import choose, distractors, spelled_out
+from evaluation.experiments.work.rows import covering, split_covered
 from modeling.lexical.words import Words
 from modeling.spaces.store import VectorSpace
 
 
-def _spelled_out(answer: str, choices: list[str]) -> str:
-    """An answer may be the letter or the number of a choice."""
-    keys = {key: each for n, each in enumerate(choices) for key in (chr(ord("a") + n), str(n + 1))}
-    return answer if answer in choices else keys.get(answer.lower(), answer)
-
-
 def synonyms(*, space: VectorSpace, questions: pd.DataFrame, **_: Any) -> Outcome:
     offered = distractors(questions)
-    table = questions[["word"]].assign(answer=list(map(_spelled_out, questions["answer"], offered)))
+    table = questions[["word"]].assign(answer=list(map(spelled_out, questions["answer"], offered)))
     choices = []
     for word, answer, others in zip(table["word"], table["answer"], offered, strict=True):
         if not (wrong := [each for each in dict.fromkeys(others) if each.lower() != answer.lower()]):

@@ -9,7 +9,7 @@ import pandas as pd
 from composes_web.errors import UserError
 from evaluation.charts import GREY, SYMBOLS, chart
 from evaluation.experiments.entry import Outcome, Section
-from evaluation.experiments.work import judging
+from evaluation.experiments.work.rows import check_size, covered_rows, filled
 from evaluation.findings.wording import share
 from modeling.files import Progress
 from modeling.phrases.composing import Words, read_phrases
@@ -34,10 +34,10 @@ FEWEST_CHARTED = 10  # A point on fewer phrases is noise.
 
 def _read(phrases: pd.DataFrame, source: Language, target: VectorSpace) -> pd.DataFrame:
     """A row for each distinct phrase, with its words and the translations that the target space knows."""
-    rows = phrases.assign(expected=judging.filled(phrases, "translation"))
+    rows = phrases.assign(expected=filled(phrases, "translation"))
     rows["read"] = read_phrases(target, rows["expected"], 2)
     items = rows.groupby("phrase", sort=False, as_index=False)[["expected", "read"]].agg(list)
-    judging.check_size(items)
+    check_size(items)
     records = []
     for (phrase, written, read), (words, reason) in zip(
         items.to_numpy(), read_phrases(source.space, items["phrase"], 2), strict=True
@@ -132,13 +132,13 @@ def translate(
     if source.folder == target.folder:
         raise UserError("The source and the target are the same space. Choose one for each language.")
     progress(0, "Reading the dictionary")
-    classes = (CLASSES.get(each.lower().rstrip("."), "") for each in judging.filled(dictionary, "class"))
+    classes = (CLASSES.get(each.lower().rstrip("."), "") for each in filled(dictionary, "class"))
     listed = list(map(Entry, dictionary["source"], dictionary["target"], classes))
     entries = known_entries(listed, source, target)
     ours = Language(source, [(each.source, each.word_class) for each in entries], cache)
     theirs = Language(target, [(each.target, each.word_class) for each in entries], None)
     items = _read(phrases, ours, target)
-    rows = judging.covered_rows(items["phrase"].tolist(), items["not_covered"].tolist())
+    rows = covered_rows(items, items["not_covered"])
     covered = items.iloc[rows]
     progress(0.5, "Learning the map")
     translator = Translator(ours, theirs, teaching := _teaching(entries, covered, pairs))
