@@ -22,6 +22,15 @@ def draw_lists(study: Study, rows: Sequence[Row]) -> list[list[Trial]]:
     return make_lists(trials, study.design, counterbalance=study.task == Task.SIMILARITY, rng=rng)
 
 
+def stored_lists(study: Study) -> list[list[Trial]]:
+    """The lists that launching fixed. A trial that many of them hold is in memory once."""
+    shared: dict[tuple[object, ...], Trial] = {}
+    return [
+        [shared.setdefault((tuple(trial.stimuli), *trial[1:]), trial) for trial in own.trials]
+        for own in study.lists.iterator(chunk_size=100)
+    ]
+
+
 def order_trials(study: Study, trials: Sequence[Trial], *, list_number: int, turn: int) -> list[Trial]:
     """The trials, in order, for whoever holds place number `turn` (from 0) of a list.
 

@@ -126,7 +126,7 @@ def check_study(study: Study) -> tuple[checks.Report, list[list[Trial]]]:
     try:
         scale.validate()
         study.design.validate()
-        lists = plans.draw_lists(study, rows) if study.is_draft else [own.trials for own in study.lists.all()]
+        lists = plans.draw_lists(study, rows) if study.is_draft else plans.stored_lists(study)
     except UserError as error:
         return checks.Report([*errors, str(error)], [], [], []), []
     report = checks.check_design(
