@@ -31,11 +31,12 @@ def under_way(lab, job, attempt=1):
     wait_until(lambda: lab.call("job", job)["attempt"] >= attempt, LONGEST_SECONDS)
 
 
-def no_fault(lab, job):
-    pass
+def workers_busy(lab, job):
+    for more in [lab.call("build_space", **RECIPE) for _ in range(7)]:
+        lab.ended(more, LONGEST_SECONDS)
 
 
-def job_processes_killed(lab, job):
+def workers_killed(lab, job):
     for attempt in (1, 3):  # While the vocabulary is chosen or counted, and while the vectors are made.
         under_way(lab, job, attempt)
         for process in lab.children("worker"):
@@ -80,7 +81,7 @@ def full_disk(lab, job):
             lab.start(name)  # As Docker would.
 
 
-ANYWHERE = [no_fault, job_processes_killed, everything_killed, out_of_memory]
+ANYWHERE = [workers_busy, workers_killed, everything_killed, out_of_memory]
 SITES = [
     (Laptop, ANYWHERE),
     (Server, [*ANYWHERE, redis_restarted_empty, postgresql_killed]),
@@ -149,7 +150,7 @@ def main(wanted):
             if not (faults := [fault for fault in faults if not wanted or fault.__name__ in wanted]):
                 continue
             with site(kind, small_disk=full_disk in faults, COMPOSES_SONA_URL=f"{url}/SCHOOL") as lab:
-                for fault in [None] * (no_fault in faults) + faults:
+                for fault in [None] * (workers_busy in faults) + faults:
                     row = [kind.__name__, fault.__name__ if fault else "idle", *drill(lab, fault, credits)]
                     print(*row, sep=" | ", flush=True)
 

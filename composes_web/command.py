@@ -11,6 +11,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 from filelock import FileLock
 
+from composes_web import outages
 from composes_web.backups import databases
 from composes_web.errors import UserError
 from composes_web.projects import services
@@ -22,6 +23,8 @@ def prepare_database() -> None:
         try:
             existing, outdated = databases.pending_migrations()
         except OperationalError as error:
+            if outages.explain(error) == outages.FULL_DISK:
+                raise UserError(outages.FULL_DISK) from error
             raise UserError(f"Cannot open the database. Check DATABASE_URL. {error}") from error
         if existing and outdated and connection.vendor == "sqlite":
             copy = settings.COMPOSES_HOME / "upgrades" / f"{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
