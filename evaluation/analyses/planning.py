@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from dataclasses import replace
 
 from scipy.special import expit, logit
 
@@ -70,6 +71,11 @@ def stated_population(assumed: Row, design: StudyDesign) -> Population:
 
 def pilot_population(pilot: RatingTable, plan: Plan, effect_scale: float) -> Population:
     """Likert ratings come from the pilot's ordinal fit, which knows where the scale ends, if it converges."""
+    if len(pilot.factors) == len(plan.factors) == 1:  # A lone factor may go by any name.
+        [name] = plan.factors
+        pilot = replace(
+            pilot, frame=pilot.frame.assign(**{name: pilot.frame[pilot.factors[0]]}), factors=[name]
+        )
     compared = set(pilot.frame["comparison"]) if pilot.choices else set()
     if set(pilot.factors) != set(plan.factors) or (plan.choices and compared != set(plan.terms)):
         raise UserError(

@@ -179,6 +179,21 @@ def test_power_from_a_pilot_falls_to_chance_without_its_effect(rated_study):
     assert none["points"][1]["terms"]["condition"]["power"] <= 0.2
 
 
+def test_a_pilot_may_have_its_own_name_for_a_lone_factor(rated_study, project, tmp_path):
+    rated_study()
+    output("study", "export", "pilot", "--out", file := tmp_path / "pilot.csv")
+    ratings = pd.read_csv(file).query("role == 'target'").rename(columns={"condition": "sense"})
+    ratings[["participant", "item", "sense", "text", "text2", "value"]].to_csv(file, index=False)
+    columns = ["--rating", "value", "--participant", "participant", "--item", "item", "--condition", "sense"]
+    texts = ["--text", "text", "--text2", "text2"]
+    output("ratings", "import", "old", file, "--task", "similarity", *texts, *columns)
+
+    own, imported = (result("power", "pilot", "--pilot", slug, *SMALL) for slug in ("pilot", "old"))
+
+    assert project.studies.get(slug="old").stimulus_set.factors == ["sense"]
+    assert imported["points"] == own["points"]
+
+
 def test_power_of_a_forced_choice_is_against_chance(rated_study):
     rated_study(task="plausibility", kind=Kind.FORCED_CHOICE)
 
