@@ -64,7 +64,7 @@ def _undecodable(error: UnicodeDecodeError, encoding: str) -> EncodingError:
         return EncodingError(f"{problem} Lines above it are, so type that line again.", {})
     readings = _readings(_telling_words(data[start:]))
     likeliest = next((f" As {name}, the file has “{excerpt}”." for name, excerpt in readings.items()), "")
-    remedy = 'Name the encoding, or save the file as "CSV UTF-8" or .xlsx.'
+    remedy = 'Name the encoding (in a command, with --encoding), or save the file as "CSV UTF-8" or .xlsx.'
     return EncodingError(f"{problem}{likeliest} {remedy}", readings)
 
 

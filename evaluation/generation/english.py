@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from importlib import metadata
 from typing import Any
 
+import simplemma
+
 from modeling import text
 from modeling.corpora import tagger
 
@@ -48,12 +50,14 @@ def lexicon() -> dict[str, dict[str, list[str]]]:
     return found
 
 
+def _is_known(word: str) -> bool:
+    """The large dictionary has many foreign words of two letters, such as "el" and "va"."""
+    listed = text.is_function_word(word) or tagger.lexicon().get(word) in ("NN", "VB")
+    return listed or (len(word) > 2 and simplemma.is_known(word, "en"))
+
+
 def is_english(words: set[str]) -> bool:
-    """Whether the lexicon knows enough of these lower-case words to leave no doubt."""
-    known = set(text.FUNCTION_WORDS)
-    for lemmas in lexicon().values():
-        known.update(lemmas, "/".join(form for forms in lemmas.values() for form in forms).split("/"))
-    return len(words & known) >= max(1, KNOWN_SHARE * len(words))
+    return sum(map(_is_known, words)) >= max(1, KNOWN_SHARE * len(words))
 
 
 @lru_cache(maxsize=50_000)

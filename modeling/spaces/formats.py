@@ -115,7 +115,8 @@ def _read_binary(path: Path) -> tuple[list[str], np.ndarray]:
             _check_size(path, len(words), dims)
     if len(words) != promised or pending.strip():
         raise UserError(
-            f"{path.name} does not hold the {promised:,} binary vectors that it promises. Is it cut short?"
+            f"{path.name} does not hold the {promised:,} binary vectors that it promises. Is it cut "
+            "short? If it is text, rename it to end in .txt."
         )
     return words, np.frombuffer(numbers, "<f4").reshape(len(words), dims)
 

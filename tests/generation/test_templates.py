@@ -54,6 +54,7 @@ def test_lists_cross_into_items_and_factors_into_conditions():
         ("An [{x} cat]", "big, old", "A big cat, An old cat"),
         ("Priya and Ahmed saw a {x}", "owl", "Priya and Ahmed saw an owl"),
         ("{x past}", "enrol, fulfil", "enrolled, fulfilled"),
+        ("a {x}", "owl, ox, yak", "an owl, an ox, a yak"),
         ("vitamin A {x}", "is", "vitamin A is"),
         ("{x plural}", "child, thief, person, sheep, bus", "children, thieves, people, sheep, buses"),
         ("{x plural}", "human, city, dogs, wug, German", "humans, cities, dogs, wugs, Germans"),
@@ -100,6 +101,7 @@ def test_another_language_keeps_its_a():
         ("Er denkt an {x}.", "Wein, Eis"),
         ("a {x}", "alma, ház"),
         ("a {x}", "Ancona, Nice"),
+        ("Va a {x}.", "el hospital, la opera"),
         ("a {x}", "ock, wug"),
     ],
 )
