@@ -82,7 +82,7 @@ def norms():
         outcome = run("properties", space=space(kind), nouns=table)
         nouns = outcome.sections[1].table["noun"]
         baselines = (
-            f"{precision(picked, hand_picked, nouns):.1%} (hand-picked patterns); "
+            f"{precision(picked, hand_picked, nouns):.1%} (hand-picked patterns; 0 where they lack it); "
             f"{outcome.figures['baseline']:.1%} (commonest features); "
             f"{precision(window, nearest, nouns):.1%} (window neighbours)"
         )
