@@ -1,6 +1,6 @@
 """With no true effect, how often do the default analyses and the nested test reject, and intervals cover?
 
-python benchmarks/mixed/calibration.py [SIMULATIONS]
+python benchmarks/mixed/calibration.py [SIMULATIONS [START_OF_A_SCENARIO'S_NAME]]
 """
 
 import sys
@@ -75,12 +75,18 @@ SCENARIOS = {
     ),
     "nested test, 24 x 16, Likert": partial(nested, LIKERT),
     "nested test, 24 x 16, binary": partial(nested, [0]),
+    "3 x 3, 36 x 27, Likert, linear": partial(
+        factorial, Plan({"a": list("xyz"), "b": list("uvw")}), 36, 27, LIKERT, "gaussian"
+    ),
 }
 
 
-def main(simulations: int = 1000) -> None:
+def main(simulations="1000", only=""):
     for index, (name, scenario) in enumerate(SCENARIOS.items()):
-        results = [r for seed in range(simulations) if (r := scenario(np.random.default_rng([index, seed])))]
+        if not name.startswith(only):
+            continue
+        rngs = (np.random.default_rng([index, seed]) for seed in range(int(simulations)))
+        results = list(filter(None, map(scenario, rngs)))
         p_values, covered = map(np.array, zip(*results, strict=True))
         rejected = ", ".join(f"{share:.1%}" for share in (p_values < 0.05).mean(axis=0))
         print(
@@ -90,4 +96,4 @@ def main(simulations: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

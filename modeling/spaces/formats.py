@@ -41,6 +41,8 @@ def read_vectors(path: Path, progress: files.Progress = files.quiet) -> Imported
         )
     if start.startswith(FASTTEXT_MODEL):
         raise UserError(f"{path.name} is a whole fastText model. Import the .vec file that goes with it.")
+    if ending != ".bin" and b"\0" in start and HEADER.fullmatch(start.partition(b"\n")[0].decode("latin-1")):
+        raise UserError(f"{path.name} is in word2vec's binary format. End its name with .bin.")
     if ending in (".rows", ".cols"):
         raise UserError(f"{path.name} holds only labels. Import the .sm or .dm file that goes with it.")
     if ending == ".sm":

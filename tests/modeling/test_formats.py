@@ -94,13 +94,14 @@ def test_glove_words_may_hold_spaces(load):
         ("a.txt", "999999999999 300\n", "over the limit"),
         ("a.bin", b"2 2\ndog " + bytes(8) + b"\ncat \0", "does not hold the 2 binary vectors"),
         ("a.bin", (793712314).to_bytes(4, "little"), "whole fastText model"),
+        ("a.w2v", b"1 2\ndog " + bytes(8), "End its name with .bin"),
         ("a.pkl", b"(dp0", "pickle.*as .dm or .sm"),
         ("a.txt.gz", gzip.compress(pickle.dumps({})), "pickle"),
         ("a.sm", "car red 5\ncar blue\n", "Line 2 of a.sm should be a row, a column and a number"),
         ("a.sm", "car red inf\n", "Line 1 of a.sm"),
         ("a.sm", "", "holds no"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_bad_files_get_a_message(load, name, content, message):
     with pytest.raises(UserError, match=message):
