@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -234,4 +235,5 @@ def _reader(field: models.Field, new_ids: dict[Any, dict[int, int]]) -> Callable
         return field.get_db_prep_save(value, database)
 
     database = transaction.get_connection()
-    return read
+    # Checking a cell is slow, and a million ratings hold few different ones.
+    return read if isinstance(field, models.JSONField) else lru_cache(20_000, typed=True)(read)
