@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import shutil
 import uuid
 import zlib
@@ -115,6 +116,10 @@ def publishing(target: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{uuid.uuid4().hex}.{target.name}")
     try:
         yield scratch
+        # Or a power cut could leave a name, and a row that trusts it, without the data.
+        for path in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
+            with path.open("rb") as written:
+                os.fsync(written.fileno())
         try:
             scratch.replace(target)
         except OSError:

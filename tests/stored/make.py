@@ -52,6 +52,11 @@ def fill(site):
     tokens = site.run("shell", "--no-imports", "-c", PEOPLE).stdout.split()
     site.run(*"evaluate pilot --space tiny --model additive --model lexical-function".split())
     site.run("analyse", "pilot")
+    site.run("space", "build", "props", "--corpus", "tiny", "--contexts", "strudel")
+    (site.folder / "pairs.csv").write_text("a,b,c,d\nred,old,small,quiet\n")
+    site.run(*"experiment analogy --space tiny --questions pairs.csv".split())
+    site.run(*"pick stimuli.csv --task plausibility --method random -n 4 --anchors 0".split())
+    site.run("design", "create", "contradiction")
     return dict(zip(("participant", "api"), tokens, strict=True))
 
 
@@ -64,7 +69,8 @@ def main(name):
         site.run("backup", "backup.zip")
         expected = {"tokens": tokens, "answers": answers, "rows": dump(site)}
         (site.folder / "expected.json").write_text(json.dumps(expected))
-        (site.folder / "stimuli.csv").unlink()
+        for table in site.folder.glob("*.csv"):
+            table.unlink()
         shutil.rmtree(site.home / "cache", ignore_errors=True)
         shutil.make_archive(str(Path(__file__).with_name(name)), "xztar", folder, owner="root", group="root")
 

@@ -5,6 +5,7 @@ ASKED = [
     "study export pilot --format json",
     "study export pilot --format json --table stimuli",
     "space neighbours tiny cat",
+    "strudel concept props cat",
 ]
 _DUMP = """
 import json

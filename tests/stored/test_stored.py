@@ -62,7 +62,7 @@ def test_a_data_folder_opens_and_its_study_goes_on(stored, site, page):
     page.get_by_label("Username").fill("ada")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()
-    for path in ("runs/1/", "runs/1/report/", "studies/1/analysis/", "space/1/", "experiments/"):
+    for path in ("runs/1/", "runs/1/report/", "studies/1/analysis/", "space/1/", "experiments/1/"):
         reply = page.goto(f"{site.url}/admin/{path}")
         assert reply.ok and reply.url.endswith(path)
 
