@@ -54,7 +54,7 @@ score stimuli.csv {MODELS} --out scores.csv
 uploaded add mine scores.csv --task similarity --column additive
 uploaded list
 uploaded delete mine
-pick pool {MODELS} -n 200 --anchors 50
+pick pool {MODELS} -n 60 --anchors 30
 design list
 design template derived-words
 experiment list
