@@ -195,7 +195,7 @@ class Text(Tokens):
         """Concepts and columns for Almuhareb and Poesio's (2004) patterns: attributes, as in "the P of the C
         is", and then values, as in "a P C is". The column is twice the property, plus 1 for a value."""
         the, article = self.spelled(["the"]), self.spelled(["a", "an", "the"])
-        classes = np.append(self.lexicon.classes, -1)[self.entries]
+        classes = np.concatenate([self.lexicon.classes, [-1]])[self.entries]
         noun, quality = classes == 0, (classes == 0) | (classes == CLASSES.index("adjective"))
         be = self.spelled(["is", "was", "are", "were"])
         for kind, words in enumerate(
