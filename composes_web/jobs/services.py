@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from composes_web.jobs.models import Job
@@ -27,12 +28,19 @@ def enqueue(
     handler: Handler,
     params: dict[str, Any],
     link: str = "",
+    route: str = "",
     send: bool = True,
 ) -> Job:
-    """Queue `handler(attempt, **params)`. A command passes `send=False`, then calls `runner.run_here`."""
+    """Queue `handler(attempt, **params)`. A command passes `send=False`, then calls `runner.run_here`.
+
+    `link` is the page that shows the result. For a page that takes the job's own id, name its `route`.
+    """
     job = Job.objects.create(
         project=project, title=title, handler=handler_name(handler), params=params, link=link
     )
+    if route:
+        job.link = reverse(route, args=[job.pk])
+        job.save(update_fields=["link"])
     if send:
         send_on_commit(job.pk)
     return job

@@ -8,7 +8,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.urls import reverse
 
 from composes_web import __version__
 from composes_web.errors import UserError
@@ -57,17 +56,15 @@ def start(
             raise UserError(f"{setup.name} learns from ratings, so it cannot pick unrated stimuli.")
     scoring.check(project=pool.project, models=list(setups), task=task, space=space)
     space = (space or Space.DEFAULT) * any(setup.model.needs_space for setup in setups.values())
-    job = jobs.enqueue(
+    return jobs.enqueue(
         project=pool.project,
         title=f"Pick {plan.n:,} stimuli from {pool}",
         handler=HANDLER,
         params={"pool": pool.pk, "task": task, "models": list(setups), "space": space, "name": name}
         | asdict(plan),
+        route="picked",
         send=send,
     )
-    job.link = reverse("picked", args=[job.pk])
-    job.save(update_fields=["link"])
-    return job
 
 
 def _check(pool: StimulusSet, task: Task, plan: Plan, models: list[str]) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.urls import reverse
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
@@ -57,11 +56,10 @@ def start(
         )
     if task.paired and (single := next((row for row in records if not row["text2"]), None)):
         raise UserError(f"{task.capitalize()} needs pairs, and “{single['text']}” has no second text.")
-    job = jobs.enqueue(
+    return jobs.enqueue(
         project=project,
         title=f"Score {len(records):,} stimul{'us' if len(records) == 1 else 'i'} for {task}",
         handler=HANDLER,
         params={"records": records, "marked": marked, "task": task, "models": models, "space": space},
+        route="scored",
     )
-    Job.objects.filter(pk=job.pk).update(link=reverse("scored", args=[job.pk]))
-    return job

@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from composes_web.errors import UserError
 from composes_web.jobs import services as jobs
@@ -62,12 +61,9 @@ def _queue(request: HttpRequest, project: Project, question: dict[str, Any]) -> 
         raise UserError(
             "These models have to be trained or downloaded first. Ask an editor to try them here."
         )
-    job = jobs.enqueue(
-        project=project, title="Train models for the playground", handler=HANDLER, params=question
-    )
-    link = reverse("playground-job", args=[job.pk])
-    Job.objects.filter(pk=job.pk).update(link=link)
-    return link
+    title = "Train models for the playground"
+    job = jobs.enqueue(project=project, title=title, handler=HANDLER, params=question, route="playground-job")
+    return job.link
 
 
 @page
